@@ -1,6 +1,5 @@
 """The object through which a notebook runs experiments, checks claims and shows figures."""
 
-import gc
 import operator
 import os
 from collections.abc import Callable, Mapping
@@ -66,8 +65,6 @@ class Chapter:
         os.environ.setdefault("RFCORE_JOBS", "-1")
         threadpool_limits(1)  # for the rest of the notebook, as in each trial
         use_style(os.environ.get("RFCORE_STYLE"))
-        if out:  # the libraries stay until the run ends, so the collector need not search them
-            gc.freeze()
 
     def at_defaults(self, *names: str) -> bool:
         """Say whether these parameters, or all but ``seed`` and ``trials``, are unchanged."""

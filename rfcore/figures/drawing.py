@@ -138,6 +138,8 @@ def _set_axes(ax: Axes, panel: Layout, rows: pd.DataFrame, room: tuple[float, fl
             axis.set_major_formatter(ticker.FixedFormatter(labels))
         elif log:
             fitting.log_ticks(axis)
+        elif not 1e-4 < np.abs(axis.get_view_interval()).max() < 1e6:
+            axis.set_major_formatter(ticker.ScalarFormatter(useMathText=True))  # for the factor
 
 
 def _limits(values: np.ndarray, given: Sequence[float] | None, log: bool) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Turn a drawn figure into files, and into the script that gives it sliders."""
 
 import contextlib
+import functools
 import io
 import json
 import logging
@@ -9,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -25,7 +27,7 @@ UNDATED: dict[str, dict[str, None]] = {
 
 def save(figure: Figure, file: Path) -> None:
     """Write a figure in the format that the file's suffix names, the same bytes every time."""
-    with _drawn_once(figure):
+    with _drawn_once(figure), _no_layout_tables():
         figure.savefig(file, metadata=UNDATED.get(file.suffix))
 
 
@@ -44,6 +46,17 @@ def _drawn_once(figure: Figure) -> Iterator[None]:
         if isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
             figure.set_layout_engine(None)  # which means the style's engine, and here that is none
         yield
+
+
+def _no_layout_tables() -> contextlib.AbstractContextManager[object]:
+    """Embed fonts without the rules for placing glyphs, whose pruning doubles a PDF's time.
+
+    The glyphs have been placed by then. matplotlib has no setting for this.
+    """
+    from fontTools import subset
+
+    unused = [*subset.Options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    return patch.object(subset, "Options", functools.partial(subset.Options, drop_tables=unused))
 
 
 def slider_script(figures: Sequence[Figure], sliders: Sequence[Mapping[str, Any]]) -> str:

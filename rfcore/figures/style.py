@@ -47,7 +47,6 @@ BOOK: dict[str, Any] = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.use_mathtext": True,
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
     "legend.columnspacing": 1.4,

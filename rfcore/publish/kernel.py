@@ -91,7 +91,6 @@ def execute(
             **environment,
             "IPYTHONDIR": private,
             "MPLBACKEND": "agg",
-            "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # or an old ipykernel warns about its debugger
         }
         _running.add(kernel)
         try:

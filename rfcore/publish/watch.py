@@ -6,6 +6,7 @@ kernel and in every Python process under it. So it may import the standard libra
 
 import contextlib
 import functools
+import gc
 import importlib.util
 import json
 import os
@@ -271,6 +272,9 @@ class _Finder:
 
 
 def _start() -> None:
+    gc.set_threshold(50_000)  # or the collector searches the libraries again and again as they load
+    if "ipykernel_launcher" in sys.orig_argv:  # a run has no debugger, which is slow to load
+        sys.modules["debugpy"] = None  # type: ignore[assignment]
     with open(os.path.join(_HERE, "settings.json"), encoding="ascii") as file:
         _settings.update(json.load(file))
     for name in ("stat", "lstat", "access"):
