@@ -12,12 +12,19 @@ from collections.abc import Iterator
 
 from threadpoolctl import ThreadpoolController
 
+LARGE = 10**6  # entries of a matrix whose factorisation gains more from threads than it loses
+
 
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limit BLAS to one thread, in a ``with`` block or a decorated function."""
     with _pools(len(sys.modules)).limit(limits=1):
         yield
+
+
+def threads_for(entries: int) -> contextlib.AbstractContextManager[None]:
+    """Limit BLAS to one thread, unless the matrix at hand is large."""
+    return one_blas_thread() if entries < LARGE else contextlib.nullcontext()
 
 
 @functools.lru_cache(maxsize=1)

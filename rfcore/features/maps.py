@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import zherk
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import cdist
 
 from rfcore.arguments import array, brief, integer, number
 from rfcore.overflow import refuses_overflow, require_room
@@ -151,11 +151,7 @@ def fourier_kernel(W: ArrayLike, gamma: float, *, other: ArrayLike | None = None
            [0.607, 1.   ]])
     """
     W, gamma = array("W", W, 2, real=True), number("gamma", gamma)
-    if other is None:  # K is symmetric, so each pair is computed once
-        K = squareform(np.exp(-0.5 * pdist(gamma * W.T, "sqeuclidean")))
-        np.fill_diagonal(K, 1.0)
-        return K
-    other = array("other", other, 2, real=True)
+    other = W if other is None else array("other", other, 2, real=True)
     if len(other) != len(W):
         raise ValueError(f"other has {len(other)} rows, but W has {len(W)}")
     exponent = cdist(gamma * W.T, gamma * other.T, "sqeuclidean")
@@ -202,14 +198,14 @@ def _phasors(angles: np.ndarray) -> np.ndarray:
     result = np.empty(flat.size, complex)
     for start in range(0, flat.size, CACHE_ENTRIES):
         part, out = flat[start : start + CACHE_ENTRIES], result[start : start + CACHE_ENTRIES]
-        near = part.clip(-LARGEST_ANGLE, LARGEST_ANGLE)
-        k = np.rint(near * (1 / TICK))
-        r = near - k * TICK_HEAD
+        if max(part.max(), -part.min()) > LARGEST_ANGLE:
+            np.exp(1j * part, out=out)
+            continue
+        k = np.rint(part * (1 / TICK))
+        r = part - k * TICK_HEAD
         r -= k * TICK_TAIL
         square = r * r
         np.subtract(1, square * (1 / 2), out=out.real)
         np.multiply(r, 1 - square * (1 / 6), out=out.imag)
-        out *= DIAL.take(k.astype(np.intp) & (TICKS - 1))
-        if (far := near != part).any():
-            out[far] = np.exp(1j * part[far])
+        out *= DIAL.take(k.astype(np.intp) & (TICKS - 1), mode="clip")  # which skips a check
     return result.reshape(angles.shape)

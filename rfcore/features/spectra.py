@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rfcore.arguments import array, number
+from rfcore.features.triangle import Triangle
 from rfcore.overflow import finite, refuses_overflow
+from rfcore.threads import threads_for
 
 
 @refuses_overflow
@@ -33,7 +35,8 @@ def condition_number(A: ArrayLike) -> float:
     8.0
     """
     A = array("A", A, 2)
-    return spread(np.linalg.svd(A if len(A) >= A.shape[1] else A.T, compute_uv=False))
+    with threads_for(A.size):
+        return spread(np.linalg.svdvals(Triangle(A).R if max(A.shape) > 1.5 * min(A.shape) else A))
 
 
 def spread(singular_values: np.ndarray) -> float:

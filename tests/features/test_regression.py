@@ -1,3 +1,4 @@
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
@@ -19,6 +20,22 @@ def test_fits_match_the_literal_formulas(m, N, field_A, field_y, ridge):
     assert (fit.rank, fit.condition) == (min(m, N), pytest.approx(np.linalg.cond(A)))
     shrunk = np.linalg.solve(H @ A / m + ridge * np.eye(N), H @ y / m)
     np.testing.assert_allclose(least_squares(A, y, ridge).coef, shrunk, rtol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(9, 5), (5, 5), (5, 9)])
+@pytest.mark.parametrize("ridge", [1e-24, 1e-10, 1, 1e30])
+def test_any_ridge_on_an_ill_conditioned_matrix_matches_mpmath(shape, ridge):
+    rng = np.random.default_rng(0)
+    U, _, Vh = np.linalg.svd(rng.normal(size=(*shape, 2)) @ [1, 1j], full_matrices=False)
+    A, y = U * np.geomspace(1, 1e-8, 5) @ Vh, rng.normal(size=shape[0])
+    with mpmath.workdps(80):
+        B = mpmath.matrix(A.tolist())
+        normal = B.H * B + mpmath.mpf(ridge) * shape[0] * mpmath.eye(shape[1])
+        exact = np.ravel(mpmath.lu_solve(normal, B.H * mpmath.matrix(y)).tolist()).astype(complex)
+    fit = least_squares(A, y, ridge)
+    tolerance = 1e-14 if ridge >= 1 else 1e-7
+    assert np.linalg.norm(fit.coef - exact) < tolerance * np.linalg.norm(exact)
+    assert (fit.rank, fit.condition) == (5, pytest.approx(1e8, rel=1e-6))
 
 
 @pytest.mark.parametrize("ridge", [0, 1e-300])

@@ -84,7 +84,6 @@ def test_a_poor_lanczos_estimate_is_caught(monkeypatch):
 
 def test_a_dense_sweep_shares_its_factorisations(monkeypatch):
     monkeypatch.delattr(descent, "least_squares")
-    monkeypatch.delattr(descent, "_lone_fit")
     A = np.random.default_rng(0).normal(size=(70, 161))
     assert_matches_lstsq(A[:60, 1:], A[:60, 0], A[60:, 1:], A[60:, 0], range(1, 161))
 

@@ -1,13 +1,20 @@
 """Least squares, minimum-norm interpolation and ridge regression: CS (4.2), (4.5) and (4.6)."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import get_lapack_funcs, norm
 
 from rfcore.arguments import EPSILON, brief, number, system
 from rfcore.features.spectra import spread
-from rfcore.overflow import refuses_overflow
+from rfcore.features.triangle import Triangle
+from rfcore.overflow import finite, refuses_overflow
+from rfcore.threads import threads_for
+
+Shape = tuple[int, ...]
 
 LEAST_ROUNDING = 32  # in units of EPSILON; a repeated row of a tiny matrix can leave several
 
@@ -22,13 +29,17 @@ class Fit:
         The coefficients.
     rank : int
         How many singular values were above the cutoff, and so were used.
-    condition : float
-        The condition number of the matrix, over all its singular values.
     """
 
     coef: np.ndarray
     rank: int
-    condition: float
+    _spectrum: np.ndarray = field(repr=False)  # the singular values, or a triangle that has them
+
+    @cached_property
+    def condition(self) -> float:
+        """The condition number of the matrix, over all its singular values."""
+        known = self._spectrum.ndim == 1
+        return spread(self._spectrum if known else np.linalg.svdvals(self._spectrum))
 
 
 @refuses_overflow
@@ -38,8 +49,8 @@ def least_squares(
     r"""Minimise :math:`\|Ac - y\|_2^2/m + \lambda\|c\|_2^2`, as in CS (4.6).
 
     With no ridge the answer is :math:`A^\dagger y`: least squares for a tall matrix, and the
-    interpolant of minimum norm for a wide one. It comes from the singular value decomposition of
-    ``A``; the Gram matrix is never formed.
+    interpolant of minimum norm for a wide one. It comes from a QR factorisation, and from the
+    singular values where the cutoff may remove some. The Gram matrix is never formed.
 
     Parameters
     ----------
@@ -56,7 +67,7 @@ def least_squares(
     Returns
     -------
     Fit
-        The coefficients, the rank that was used and the condition number.
+        With ``coef``, the ``rank`` that was used, and the ``condition`` number of ``A``.
 
     Examples
     --------
@@ -66,17 +77,50 @@ def least_squares(
     """
     A, y = system(A, y)
     ridge, cutoff = number("ridge", ridge), relative_cutoff(cutoff, A.shape)
-    if ridge == 0:  # the same decomposition, without the cost of forming the singular vectors
-        coef, _, rank, s = np.linalg.lstsq(A, y, rcond=cutoff)
-    else:
-        U, s, Vh = np.linalg.svd(A, full_matrices=False)
-        rank = np.sum(s > cutoff * s[0])
-        shrunk = (y.conj() @ U[:, :rank]) / (s[:rank] + len(A) * ridge / s[:rank])
-        coef = (shrunk @ Vh[:rank]).conj()
-    return Fit(coef, int(rank), spread(s))
+    kind, damping = np.result_type(A, y), math.sqrt(len(A)) * math.sqrt(ridge)
+    with threads_for(A.size):
+        factors = Triangle(A.astype(kind, copy=False))
+        if factors.is_tall:
+            return _solve(factors.R, factors.project(y), damping, cutoff, A.shape)
+        fit = _solve(factors.R.conj().T, y.astype(kind), damping, cutoff, A.shape)
+        return replace(fit, coef=factors.lift(fit.coef))
 
 
-def relative_cutoff(cutoff: float | None, shape: tuple[int, ...]) -> float:
+def _solve(T: np.ndarray, b: np.ndarray, damping: float, cutoff: float, shape: Shape) -> Fit:
+    """Minimise |Tc - b|^2 + |damping c|^2, for the triangle T of a matrix of this shape."""
+    invert, substitute = get_lapack_funcs(("trtri", "trtrs"), (T,))
+    lower = shape[0] < shape[1]
+    inverse, singular = invert(T, lower=lower)
+    ceiling = _size(T) * _size(inverse)  # on the condition number
+    if singular or not keeps_rank(ceiling, cutoff, shape):
+        return _solve_by_svd(T, b, damping, cutoff)
+    if not damping:
+        return Fit(finite(substitute(T, b, lower=lower)[0]), len(T), T)
+    stacked = Triangle(np.vstack([damping * np.eye(len(T)), T]))
+    return Fit(finite(substitute(stacked.R, stacked.project(np.append(0 * b, b)))[0]), len(T), T)
+
+
+def _solve_by_svd(T: np.ndarray, b: np.ndarray, damping: float, cutoff: float) -> Fit:
+    if not damping:  # the same decomposition, without the cost of forming the singular vectors
+        coef, _, rank, s = np.linalg.lstsq(T, b, rcond=cutoff)
+        return Fit(finite(coef), int(rank), finite(s))
+    U, s, Vh = np.linalg.svd(T)
+    rank = np.sum(s > cutoff * finite(s[0]))
+    shrunk = (b.conj() @ U[:, :rank]) / (s[:rank] + damping * (damping / s[:rank]))
+    return Fit((shrunk @ Vh[:rank]).conj(), int(rank), s)
+
+
+def _size(M: np.ndarray) -> float:
+    """Return the Frobenius norm, with no square that could overflow."""
+    return float(norm(M.ravel("K"), check_finite=False))
+
+
+def keeps_rank(condition: float, cutoff: float | None, shape: Shape) -> bool:
+    """Whether the least singular value clears the cutoff by more than rounding could move it."""
+    return condition * (relative_cutoff(cutoff, shape) + relative_cutoff(None, shape)) < 0.9
+
+
+def relative_cutoff(cutoff: float | None, shape: Shape) -> float:
     """Validate ``cutoff``, or supply its default for a matrix of this shape."""
     if cutoff is None:
         return max(*shape, LEAST_ROUNDING) * EPSILON

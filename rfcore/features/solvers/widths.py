@@ -7,6 +7,7 @@ the extreme singular values are norms of the leading columns of one matrix, foun
 """
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,15 +15,20 @@ from numpy.typing import ArrayLike
 from scipy.linalg import get_blas_funcs, get_lapack_funcs, qr, solve_triangular
 from scipy.linalg.lapack import dsterf
 
-from rfcore.arguments import EPSILON, brief, integer, system
-from rfcore.features.solvers.regression import Fit, least_squares, relative_cutoff
-from rfcore.features.spectra import spread
+from rfcore.arguments import EPSILON, integer, sequence, system
+from rfcore.features.solvers.regression import keeps_rank, least_squares, relative_cutoff
 from rfcore.overflow import finite, refuses_overflow
 from rfcore.threads import one_blas_thread
 
 LARGEST_GROUP, SMALLEST_GROUP = 50, 5  # fewer widths than the latter are solved one by one
 NORM_TOLERANCE = 1e-9  # the relative error that is certified for each squared norm
 LANCZOS_CHECKS = (4, 8, 14, 20, 26, 32, 40, 50, 64, 80, 100, 128)  # steps at which it may stop
+
+
+class _NestedFit(NamedTuple):
+    coef: np.ndarray
+    rank: int
+    condition: float
 
 
 @one_blas_thread()
@@ -71,22 +77,15 @@ def double_descent(
     A_test, y_test = system(A_test, y_test, ("A_test", "y_test"))
     if A_test.shape[1] != A.shape[1]:
         raise ValueError(f"A_test has {A_test.shape[1]} columns, but A has {A.shape[1]}")
-    if not np.iterable(widths):
-        raise TypeError(f"widths must be a sequence of integers, not {brief(widths)}")
-    widths = [integer("each of widths", width, 1, A.shape[1]) for width in widths]
-    if not widths:
-        raise ValueError("widths is empty")
+    widths = [integer("each of widths", n, 1, A.shape[1]) for n in sequence("widths", widths)]
 
-    rows, full_rank = {}, True
+    rows = {}
     for group in _groups(sorted(set(widths)), len(A)):
         shared = _nested_fits(A, y, group, cutoff) if len(group) >= SMALLEST_GROUP else {}
-        fits, coefs = [], np.zeros((len(group), group[-1]), np.result_type(A, y))
-        for n, coef in zip(group, coefs, strict=True):
-            # A width that lost rank predicts that the next will, and then a QR would be wasted.
-            fit = shared.get(n) or (_lone_fit(A[:, :n], y, cutoff) if full_rank else None)
-            fit = fit or least_squares(A[:, :n], y, cutoff=cutoff)
-            coef[:n], full_rank = fit.coef, fit.rank == min(len(A), n)
-            fits.append(fit)
+        fits = [shared.get(n) or least_squares(A[:, :n], y, cutoff=cutoff) for n in group]
+        coefs = np.zeros((len(group), group[-1]), np.result_type(A, y))
+        for n, coef, fit in zip(group, coefs, fits, strict=True):
+            coef[:n] = fit.coef
         risks = finite(np.mean(abs(coefs @ A_test[:, : group[-1]].T - y_test) ** 2, axis=1))
         for n, fit, risk in zip(group, fits, risks, strict=True):
             rows[n] = (n, fit.condition, risk, fit.rank)
@@ -107,36 +106,9 @@ def _groups(widths: list[int], m: int) -> Iterator[list[int]]:
     yield group
 
 
-def _lone_fit(A: np.ndarray, y: np.ndarray, cutoff: float | None) -> Fit | None:
-    """Fit one width by a QR of ``A`` or of its adjoint, unless the cutoff may touch it."""
-    (m, n), A = A.shape, A.astype(np.result_type(A, y), copy=False)
-    factorise, multiply = get_lapack_funcs(("geqrf", "ormqr"), (A,))
-    Q, tau, *_ = factorise(A if m >= n else A.conj().T, lwork=64 * min(m, n))  # as reflections
-    R = np.triu(Q[: min(m, n)])
-    condition = spread(np.linalg.svdvals(R))
-    if not _clear(condition, cutoff, (m, n)):
-        return None
-    if m >= n:
-        rotated = multiply("L", "C" if np.iscomplexobj(A) else "T", Q, tau, y[:, None], 1)[0]
-        coef = solve_triangular(R, rotated[:n, 0], check_finite=False)
-    else:
-        padded = np.zeros((n, 1), A.dtype)
-        padded[:m, 0] = solve_triangular(R, y, trans="C", check_finite=False)
-        coef = multiply("L", "N", Q, tau, padded, 1)[0][:, 0]
-    return Fit(coef, min(m, n), condition)
-
-
-def _clear(condition: float, cutoff: float | None, shape: tuple[int, int]) -> bool:
-    """Whether the least singular value clears the cutoff by more than rounding could move it.
-
-    Where it does not, two factorisations may disagree on the rank, and least_squares decides.
-    """
-    return condition * (relative_cutoff(cutoff, shape) + relative_cutoff(None, shape)) < 0.9
-
-
 def _nested_fits(
     A: np.ndarray, y: np.ndarray, group: list[int], cutoff: float | None
-) -> dict[int, Fit]:
+) -> dict[int, _NestedFit]:
     """Fit the widths of ``group`` from one QR, leaving out any that the cutoff may touch."""
     m, widest, widths = len(A), group[-1], np.array(group)
     scale = abs(A[:, :widest]).max() or 1.0
@@ -163,9 +135,9 @@ def _nested_fits(
         coefs = Q @ (leading * steps[:, None])
         conditions = _leading_norms(A, widths) * _leading_norms(inverse[:m], sizes[::-1])[::-1]
     return {
-        n: Fit(coef[:n] / scale, min(m, n), condition)
+        n: _NestedFit(coef[:n] / scale, min(m, n), condition)
         for n, coef, condition in zip(widths.tolist(), coefs.T, conditions, strict=True)
-        if _clear(condition, cutoff, (m, n))
+        if keeps_rank(condition, cutoff, (m, n))
     }
 
 
