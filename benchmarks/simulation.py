@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.timing import Comparison, cpu_seconds
 from rfcore.twolayer.settings import Grid, parameter_grid
 from rfcore.twolayer.simulation.network import Network, Sample
-from rfcore.twolayer.simulation.one_draw import draw_errors
+from rfcore.twolayer.simulation.one_draw import all_errors, fit_draw, linear_errors
 from rfcore.twolayer.simulation.risk import one_step_risk
 
 Data = tuple[np.ndarray, np.ndarray]
@@ -64,7 +64,19 @@ def reduced_errors(
 ) -> np.ndarray:
     """Return the simulator's errors for the same weights and data."""
     sample = Sample(*data)
-    return draw_errors(grid, Network.reduce(sample, W0, a), sample, Sample(*first))
+    rotated = sample.rotate(np.eye(grid.d)).T @ W0
+    basis = np.linalg.qr(np.column_stack([rotated[: sample.rows].T, a]))[0]
+    if len(a) <= sample.rows:
+        basis = np.column_stack([basis, np.zeros(len(a))])
+    W = rotated @ basis
+    W[: sample.rows] = np.tril(W[: sample.rows])
+    return draw_errors(grid, Network(W, a @ basis), sample, Sample(*first))
+
+
+def draw_errors(grid: Grid, network: Network, sample: Sample, first: Sample) -> np.ndarray:
+    """Return the simulator's errors for one draw, with axes (model, error, point)."""
+    fits = fit_draw(grid, network, sample, first)
+    return all_errors(grid, [fits], [linear_errors(grid, sample)])[:, :, 0]
 
 
 def compare() -> Iterator[Comparison]:

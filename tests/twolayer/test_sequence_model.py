@@ -25,7 +25,7 @@ def test_inner_products_have_the_moments_of_gaussian_quadratic_forms():
     rng, d = np.random.default_rng(0), 2
     root = np.zeros((4, 4))
     root[1:, 1:] = rng.normal(size=(3, 3))  # channel 0 is the constant
-    model = SequenceModel(root @ root.T, *[None] * 6)
+    model = SequenceModel(root @ root.T, *[None] * 3)
     u, v, x, y = rng.normal(size=(4, 4, d))
 
     # Three Gauss-Hermite nodes for each variable integrate a quartic exactly.

@@ -9,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.simulation import dense_draw, dense_errors, reduced_errors
+from benchmarks.simulation import dense_draw, dense_errors, draw_errors, reduced_errors
 from rfcore import one_step_risk
 from rfcore.twolayer.settings import RULES, parameter_grid
 from rfcore.twolayer.simulation.network import Network, Sample
-from rfcore.twolayer.simulation.one_draw import draw_errors
-from rfcore.twolayer.simulation.risk import relative_change, simulate
 
 SMALL = {"n": 6, "d": 14, "N": 20, "alpha": 0, "k_star": 3, "noise_variance": 0.5, "eta": 1}
 SMALL["rule"] = "ngd"
@@ -56,7 +54,7 @@ def test_infinite_width_matches_dense_weights_with_orthonormal_rows(split):
     _, _, data, first = dense_draw(parameter_grid(**settings), np.random.default_rng(0))
     expected = dense_errors(grid, np.eye(14, 15), np.eye(15)[-1], data, first)
     sample = Sample(*data)
-    errors = draw_errors(grid, Network.infinite(sample), sample, Sample(*first))
+    errors = draw_errors(grid, Network.infinite(sample.rows), sample, Sample(*first))
     np.testing.assert_allclose(errors, expected, rtol=1e-9)
 
 
@@ -99,9 +97,8 @@ def test_the_law_matches_dense_weights(n, d, N, lambda2, split):
     change = {"n": n, "d": d, "N": N, "lambda2": lambda2, "split": split, "k_star": 1}
     grid, rng = parameter_grid(**SMALL | change), np.random.default_rng(1)
     dense = np.array([dense_errors(grid, *dense_draw(grid, rng))[..., 0] for _ in range(800)])
-    draws = simulate(grid, trials=800, seed=1)
-    ours = np.array([[*vars(model).values()] for model in (draws.step, draws.rf, draws.lr)])
-    ours = np.moveaxis(ours[..., 0], -1, 0)
+    draws = one_step_risk(**SMALL | change, trials=800, seed=1, per_trial=True)
+    ours = draws.loc[:, "bias":"lr_risk"].to_numpy().reshape(800, 3, 3)
     assert stats.ks_2samp(ours, dense).pvalue.min() > LEVEL
     assert stats.ks_2samp(ours[:, 0] / ours[:, 1], dense[:, 0] / dense[:, 1]).pvalue.min() > LEVEL
 
@@ -109,7 +106,7 @@ def test_the_law_matches_dense_weights(n, d, N, lambda2, split):
 @pytest.mark.parametrize("N", [1, 2, 3, 6])
 def test_drawn_weights_have_the_gaussian_moments(N):
     rng = np.random.default_rng(0)
-    sample = Sample.draw(rng, 2, np.ones(4))
+    sample = Sample.draw(rng, 2, 4)
     networks = [Network.draw(rng, sample, N) for _ in range(2000)]
     moments = np.array(
         [[w.a @ w.a, *(w.W @ w.a) ** 2 * N, *(w.W[:2] ** 2).sum(axis=1)] for w in networks]
@@ -141,18 +138,11 @@ def test_a_row_does_not_depend_on_the_other_rows():
 
 
 def test_calls_share_their_data_across_width_and_split():
-    one = simulate(parameter_grid(**SMALL), trials=4, seed=2)
-    other = simulate(parameter_grid(**SMALL | {"N": math.inf, "split": True}), trials=4, seed=2)
-    np.testing.assert_allclose(one.lr.risk, other.lr.risk, rtol=1e-10)
-    assert not np.allclose(one.lr.risk, simulate(one.grid, trials=4, seed=3).lr.risk)
+    def linear(**change):
+        return one_step_risk(**SMALL | change, trials=4, per_trial=True).lr_risk
 
-
-def test_the_paired_error_matches_the_spread_over_repetitions():
-    rng = np.random.default_rng(0)
-    baseline = rng.gamma(4, size=(200, 2000))
-    change, error = relative_change(baseline * rng.normal(1.5, 0.1, baseline.shape), baseline)
-    assert change.mean() == pytest.approx(0.5, abs=Z * change.std() / math.sqrt(2000))
-    assert error.mean() == pytest.approx(change.std(), rel=Z / math.sqrt(2 * 2000))
+    np.testing.assert_allclose(linear(seed=2), linear(seed=2, N=math.inf, split=True), rtol=1e-10)
+    assert not np.allclose(linear(seed=2), linear(seed=3))
 
 
 def test_a_large_dimension_and_width_need_no_square_matrix():

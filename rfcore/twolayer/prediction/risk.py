@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rfcore.twolayer.prediction.regression import Regression, UntrustedError, regression
-from rfcore.twolayer.prediction.sequence_model import Rule, sequence_model
+from rfcore.twolayer.prediction.sequence_model import NOISE, SIGNAL, Rule, sequence_model
 from rfcore.twolayer.prediction.step import Step
 from rfcore.twolayer.settings import Grid, parameter_grids
 
@@ -144,9 +144,9 @@ def _over_steps(
     """Return a row of the table for each step size."""
     model = sequence_model(grid, layer, theta, noise, rule)
     step = Step(grid, layer, model, rule.spare_samples)
-    bias, bias_doubt = step.error(model.signal, less_g=model.remainder)
-    variance, variance_doubt = step.error(model.noise)
-    risk, risk_doubt = step.error(model.signal + model.noise, less_g=model.remainder + model.noise)
+    bias, bias_doubt = step.error(SIGNAL)
+    variance, variance_doubt = step.error(NOISE)
+    risk, risk_doubt = step.error(SIGNAL, NOISE)
     extra = (layer.inflation - 1) * variance
     ratios = bias / bias[0] - 1, bias / linear.bias(theta) - 1
     doubt = np.max([bias_doubt, variance_doubt, risk_doubt], axis=0)

@@ -20,9 +20,12 @@ import numpy as np
 from rfcore.twolayer.prediction.regression import Regression
 from rfcore.twolayer.settings import Grid
 
-# The channels: the constant, the randomness of the initial feature z, the xi of the step's
-# direction, and then a xi and a zeta for each of the second layer's five targets.
+# The second layer's targets: the signal, the label noise, the step's direction g, the signal less
+# g (found without cancellation), and the feature z that the step moves.
 TARGETS = 5
+SIGNAL, NOISE, G, REMAINDER, Z = range(TARGETS)
+
+# The channels: the constant, the randomness of z, the xi of g, and a xi and a zeta for each target.
 CONSTANT, INITIAL, STEP = range(3)
 XI, ZETA = slice(3, 3 + TARGETS), slice(3 + TARGETS, 3 + 2 * TARGETS)
 BEFORE_FITS = (np.arange(ZETA.stop) < XI.start)[:, np.newaxis]  # a mask for the first three
@@ -40,28 +43,13 @@ class Rule:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """The second layer's fit to one target, as two random vectors."""
-
-    error: np.ndarray  #: the target minus the estimate, whitened
-    weights: np.ndarray  #: not whitened, since the ridge penalises their plain length
-
-    def __add__(self, other: "Fit") -> "Fit":
-        """Fit the sum of the two targets."""
-        return Fit(self.error + other.error, self.weights + other.weights)
-
-
-@dataclass(frozen=True, eq=False)
 class SequenceModel:
-    """The covariance matrix of the channels, the step's direction g, and the five fits."""
+    """The covariance matrix of the channels, the step's direction g, and the fit to each target."""
 
     channels: np.ndarray
     g: np.ndarray  #: not whitened
-    signal: Fit
-    noise: Fit
-    direction: Fit  #: to the labels X g
-    remainder: Fit  #: the signal's minus the direction's, free of cancellation
-    feature: Fit  #: to the labels X z
+    errors: np.ndarray  #: each target minus its estimate, whitened
+    weights: np.ndarray  #: not whitened, since the ridge penalises their plain length
 
     def mean(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Return E <u, v>, for each u in a stack of random vectors and each v in another."""
@@ -107,7 +95,7 @@ def sequence_model(
     strength = 0.0 if grid.split else layer.missed @ rule.gain / shared
     echo = strength * unexplained * seen
 
-    # A row for each fit, in the order of SequenceModel: its target, its echo, its label noise.
+    # A row for each target: its vector, its echo, its label noise.
     zero = np.zeros_like(h)
     rows = (signal, zero, 0), (zero, zero, 1), (h, echo, 0), (remainder, -echo, 0), (z, zero, 0)
     targets, echoes, noisy = map(np.array, zip(*rows, strict=True))
@@ -134,7 +122,7 @@ def sequence_model(
     # Likewise N Cov(zeta, zeta') = E <weights, weights'>, and what is missed of zeta adds to xi.
     channels[ZETA, ZETA] = _mean_products(channels, weights, weights) / layer.spare_features
     channels[XI, XI] += layer.leak * channels[ZETA, ZETA]
-    return SequenceModel(channels, h / root, *map(Fit, errors, weights))
+    return SequenceModel(channels, h / root, errors, weights)
 
 
 def _mean_products(channels: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -9,17 +9,25 @@ and the other features fit what is left, :math:`u = t - b g - w z`. Here :math:`
 :math:`Q_z` are the *pulls* of :math:`t`, :math:`g` and :math:`z`: the inner products of :math:`g`
 with the weights of their fits. The *cost* of two targets is the inner product of their errors.
 
-A combination of :math:`(t, g, z)` is an array of shape (3, steps).
+A combination of the targets is an array of shape (targets, steps).
 """
 
 import numpy as np
 
 from rfcore.arguments import EPSILON
 from rfcore.twolayer.prediction.regression import Regression
-from rfcore.twolayer.prediction.sequence_model import BEFORE_FITS, Fit, SequenceModel
+from rfcore.twolayer.prediction.sequence_model import (
+    BEFORE_FITS,
+    REMAINDER,
+    SIGNAL,
+    TARGETS,
+    G,
+    SequenceModel,
+    Z,
+)
 from rfcore.twolayer.settings import Grid
 
-G, Z = 1, 2  # the places of g and z in (t, g, z)
+ONE = np.eye(TARGETS)[:, :, np.newaxis]  # ONE[j] is target j alone
 SLACK = 4  # with S samples to spare, the model itself may be off by SLACK / S
 
 
@@ -30,57 +38,66 @@ class Step:
     """
 
     def __init__(self, grid: Grid, layer: Regression, model: SequenceModel, spare: float) -> None:
-        self.grid, self.layer, self.model, self.spare = grid, layer, model, spare
+        self.grid, self.layer, self.spare = grid, layer, spare
+        g, errors, weights, covariance = model.g, model.errors, model.weights, model.covariance
+        self.mean_pulls, self.pulls = model.mean(weights, g), covariance(weights, g, weights, g)
+        self.costs, self.lengths = model.mean(errors, errors), model.mean(weights, weights)
+        self.g_cost_variance = covariance(errors[[G]], errors[G], errors[[G]], errors[G]).item()
+
+        # The covariance of each pull with the cost of each target and g. The variance of xi follows
+        # what a draw's targets leave unlearned, and that of zeta follows its weights.
+        missed = errors * BEFORE_FITS
+        self.pulls_with_costs = (
+            covariance(weights, g, errors, errors[G])
+            + covariance(weights, g, missed, missed[G]) * (layer.amplification - 1)
+            + covariance(weights, g, weights, weights[G]) * layer.width_penalty
+        )
+
         # eta = sin / cos, so that no step size overflows. D is scaled by cos^2 to match.
         eta = np.array([0.0, *grid.eta])
         self.cos = 1 / np.hypot(1, eta)
         self.sin = eta * self.cos
-        self.Q = model.mean(model.direction.weights, model.g)
-        Qz = model.mean(model.feature.weights, model.g)
-        self.penalty = self.cos**2 + 2 * self.sin * self.cos * Qz
-        self.D = self.penalty + self.sin**2 * self.Q
+        self.penalty = self.cos**2 + 2 * self.sin * self.cos * self.mean_pulls[Z]
+        self.D = self.penalty + self.sin**2 * self.mean_pulls[G]
 
-    def error(self, labels: Fit, less_g: Fit | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Return the mean squared error on the labels, and the doubt about it.
+    def error(self, *targets: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the mean squared error on the sum t of some targets, and the doubt about it.
 
-        If g is nearly the target and b nearly 1, the error is a tiny difference of large costs.
-        It is then computed from ``less_g``, the fit to t - g.
+        If g is nearly the signal and b nearly 1, the error is a tiny difference of large costs.
+        It is then computed from the fit to t - g.
         """
-        error, doubt = self._expand(labels, taken=0)
-        b = self.sin**2 * self.model.mean(labels.weights, self.model.g) / self.D
+        t = ONE[[*targets]].sum(axis=0)
+        error, doubt = self._expand(t, taken=0)
+        b = self.sin**2 * (self.mean_pulls @ t) / self.D
         near_one = np.abs(b - 1) < 1 / 2
-        if less_g is not None and near_one.any():
+        if SIGNAL in targets and near_one.any():
+            less_g = t - ONE[SIGNAL] + ONE[REMAINDER]
             error, doubt = np.where(near_one, self._expand(less_g, taken=1), (error, doubt))
         # If the step removes nearly all the error, what is left is the error of g itself, which
         # the model has without a correction for finite sizes.
         mostly_g = error < error[0] / 10
         return error, np.maximum(doubt, mostly_g * SLACK / self.spare)
 
-    def _expand(self, rest: Fit, taken: int) -> tuple[np.ndarray, np.ndarray]:
+    def _expand(self, rest: np.ndarray, taken: int) -> tuple[np.ndarray, np.ndarray]:
         """Expand the error on the target ``rest`` + ``taken`` g, to second order in the pulls."""
-        model, sin, cos, D = self.model, self.sin, self.cos, self.D
-        fits = rest, model.direction, model.feature
-        errors, weights = np.array([f.error for f in fits]), np.array([f.weights for f in fits])
-        costs = model.mean(errors, errors)
+        sin, cos, D, costs, pulls = self.sin, self.cos, self.D, self.costs, self.pulls
 
         # At the mean pulls: the moved feature f, and what it leaves to the others.
-        P = model.mean(rest.weights, model.g)
+        P, Q = self.mean_pulls @ rest, self.mean_pulls[G]
         b_less_taken = (sin**2 * P - taken * self.penalty) / D
-        w = sin * cos * (P + taken * self.Q) / D
-        u = np.array([np.ones_like(w), -b_less_taken, -w])
-        f = np.array([np.zeros_like(w), sin, cos])
+        w = sin * cos * (P + taken * Q) / D
+        u = rest - b_less_taken * ONE[G] - w * ONE[Z]
+        f = sin * ONE[G] + cos * ONE[Z]
         leading, curvature = _form(u, costs, u), _form(f, costs, f)
 
         # The weight of f adapts to each draw: it moves by sin / D times the change in u's pull.
-        pulls = model.covariance(weights, model.g, weights, model.g)
-        pulls_with_costs = self._with_costs(weights, model.g, errors, weights)
         jitter = (sin / D) ** 2 * _form(u, pulls, u) * curvature
         drift = 2 * (sin / D) ** 2 * _form(f, pulls, u) * _form(u, costs, f)
-        adaptation = -2 * sin**2 / D * _form(u, pulls_with_costs, u)
+        adaptation = -2 * sin**2 / D * _form(u, self.pulls_with_costs, u)
 
         # Two terms in 1/N, which matter only if the rest nearly vanishes. The feature keeps part of
         # the weight that it had before the step, and the second layer's length, 1 in mean, varies.
-        old_weight = _form(u, model.mean(weights, weights), u) * (cos / D) ** 2
+        old_weight = _form(u, self.lengths, u) * (cos / D) ** 2
         width = (old_weight * sin**2 * costs[G, G] + 2 * w**2 * costs[Z, Z]) / self.grid.N
         width *= 1 - self.layer.learned.sum() / self.grid.N  # an interpolation: the unused share
         correction = jitter + drift + adaptation
@@ -89,11 +106,8 @@ class Step:
         # The doubt estimates the neglected terms, from the relative deviations of D and of the
         # curvature. The model holds the step's xi at its mean variance, which adds to the second.
         spread = sin * np.sqrt(np.abs(_form(f, pulls, f))) / D
-        g_error = errors[[G]]
-        unsteady = model.covariance(g_error, errors[G], g_error, errors[G]).item()
-        unsteady = (
-            self.layer.amplification * sin**2 / curvature
-        ) ** 2 * unsteady + SLACK / self.spare
+        unsteady = (self.layer.amplification * sin**2 / curvature) ** 2 * self.g_cost_variance
+        unsteady += SLACK / self.spare
         neglected = [
             np.abs(correction) * spread,
             (np.abs(jitter) + np.abs(drift) + np.abs(adaptation)) * spread**2 / 3,
@@ -105,22 +119,7 @@ class Step:
         doubt *= 1 + SLACK / min(self.grid.n, self.grid.N)
         return error, np.where(error < 0, np.inf, doubt)
 
-    def _with_costs(
-        self, us: np.ndarray, v: np.ndarray, errors: np.ndarray, weights: np.ndarray
-    ) -> np.ndarray:
-        """Return the covariances of each <u, v> with the cost of each target and g.
-
-        The variance of xi follows what a draw's targets leave unlearned, and zeta's its weights.
-        """
-        covariance, layer = self.model.covariance, self.layer
-        missed = errors * BEFORE_FITS
-        return (
-            covariance(us, v, errors, errors[G])
-            + covariance(us, v, missed, missed[G]) * (layer.amplification - 1)
-            + covariance(us, v, weights, weights[G]) * layer.width_penalty
-        )
-
 
 def _form(left: np.ndarray, matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Apply a bilinear form to two combinations, at each step size."""
-    return (left * (matrix @ right)).sum(axis=0)
+    return np.vecdot(left, matrix @ right, axis=0)

@@ -30,11 +30,10 @@ class Sample:
         self.X, self.noise, self.rows = X, noise, len(X)
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, n: int, spectrum: np.ndarray) -> "Sample":
-        """Draw ``n`` Gaussian inputs with covariance ``diag(spectrum)``, and their noise."""
-        noise, X = rng.standard_normal(n), rng.standard_normal((n, len(spectrum)))
-        X *= np.sqrt(spectrum)
-        return cls(X, noise)
+    def draw(cls, rng: np.random.Generator, n: int, d: int) -> "Sample":
+        """Draw ``n`` standard Gaussian inputs, and their noise."""
+        noise = rng.standard_normal(n)
+        return cls(rng.standard_normal((n, d)), noise)
 
     def scaled(self, variances: np.ndarray) -> "Sample":
         """Return the same sample, with the variance of each coordinate multiplied."""
@@ -47,9 +46,9 @@ class Sample:
         """R as LAPACK reads it: in column-major order, with anything below the diagonal."""
         return np.asfortranarray(self._reflectors[0][: self.rows])
 
-    def rotate(self, columns: np.ndarray, *, inverse: bool = False) -> np.ndarray:
-        """Multiply by the d x d matrix Q, or by its inverse, without forming it."""
-        return lapack.dgemqrt(*self._reflectors, columns, trans="T" if inverse else "N")[0]
+    def rotate(self, columns: np.ndarray) -> np.ndarray:
+        """Multiply by the d x d matrix Q, without forming it."""
+        return lapack.dgemqrt(*self._reflectors, columns)[0]
 
     @cached_property
     def _reflectors(self) -> tuple[np.ndarray, np.ndarray]:
@@ -62,49 +61,44 @@ class Network:
 
     ``W`` has shape (d, m + 1) and is written in the sample's basis Q. Its first n rows are lower
     triangular, with a last column of zeros. ``a`` has shape (m + 1,).
+    At infinite width W W' = I, W a = 0 and |a| = 1, and ``W`` is None.
     """
 
-    W: np.ndarray
+    W: np.ndarray | None
     a: np.ndarray
 
     @classmethod
     def draw(cls, rng: np.random.Generator, sample: Sample, N: float) -> "Network":
         """Draw the reduction of N(0, 1/N) weights, by Bartlett's decomposition."""
         if math.isinf(N):
-            return cls.infinite(sample)
+            return cls.infinite(sample.rows)
         rows, m = sample.rows, int(min(sample.rows, N))
-        W = np.zeros((sample.d, m + 1))
-        below = _below_diagonal(rows, m)
-        W[:rows, :m][below] = rng.standard_normal(np.count_nonzero(below))
+        W, below = np.zeros((sample.d, m + 1)), _below_diagonal(rows, m)
+        W.ravel()[below] = rng.standard_normal(len(below))
         np.fill_diagonal(W[:m], np.sqrt(rng.chisquare(float(N) - np.arange(m))))
         a = np.append(rng.standard_normal(m), math.sqrt(2 * rng.gamma((N - m) / 2)))
         rng.standard_normal(out=W[rows:])
-        W /= math.sqrt(N)
-        return cls(W, a / math.sqrt(N))
+        W *= N**-0.5
+        return cls(W, a * N**-0.5)
 
     @classmethod
-    def infinite(cls, sample: Sample) -> "Network":
-        """Return the limit of infinite width: W W' = I, W a = 0 and |a| = 1."""
-        W, a = np.zeros((sample.d, sample.rows + 1)), np.zeros(sample.rows + 1)
-        np.fill_diagonal(W[: sample.rows], 1.0)
-        a[-1] = 1.0
-        return cls(W, a)
+    @lru_cache(maxsize=1)
+    def infinite(cls, rows: int) -> "Network":
+        """Return the limit of infinite width, at which random features are linear regression."""
+        return cls(None, np.append(np.zeros(rows), 1.0))
 
-    @classmethod
-    def reduce(cls, sample: Sample, W0: np.ndarray, a: np.ndarray) -> "Network":
-        """Reduce given weights, ``W0`` of shape (d, N) and ``a`` of shape (N,)."""
-        rotated = sample.rotate(W0, inverse=True)
-        basis = np.linalg.qr(np.column_stack([rotated[: sample.rows].T, a]))[0]
-        if len(a) <= sample.rows:
-            basis = np.column_stack([basis, np.zeros(len(a))])
-        W = rotated @ basis
-        W[: sample.rows] = np.tril(W[: sample.rows])
-        return cls(W, a @ basis)
+    def outputs(self, sample: Sample, layers: np.ndarray) -> np.ndarray:
+        """Return the linear function of the inputs that each second layer gives, a row each."""
+        if self.W is not None:
+            return sample.rotate((layers @ self.W.T).T).T
+        padded = np.zeros((len(layers), sample.d))
+        padded[:, : sample.rows] = layers[:, :-1]
+        return sample.rotate(padded.T).T
 
 
 @lru_cache(maxsize=8)
-def _below_diagonal(rows: int, columns: int) -> np.ndarray:
-    return np.tri(rows, columns, -1, dtype=bool)
+def _below_diagonal(rows: int, m: int) -> np.ndarray:
+    return np.flatnonzero(np.tri(rows, m + 1, -1) * (np.arange(m + 1) < m))
 
 
 class Ridge:
@@ -112,20 +106,19 @@ class Ridge:
 
     The kernel :math:`K = \Phi\Phi^\top + \lambda I = T^\top T` is never formed: :math:`T` comes
     from the QR factorisation of :math:`\sqrt\lambda I` stacked on :math:`\Phi^\top`, which is
-    triangular already. Without a ``network`` this is plain linear regression.
+    triangular already.
     """
 
-    def __init__(self, sample: Sample, ridge: float, network: Network | None = None) -> None:
-        self._sample, self._network, self._ridge = sample, network, ridge
-        T = sample.triangle
-        if network is not None:
+    def __init__(self, sample: Sample, ridge: float, network: Network) -> None:
+        T, self._ridge = sample.triangle, ridge
+        if network.W is not None:
             T = blas.dtrmm(1.0, T, network.W[: sample.rows, :-1].T, side=1)  # W' R
         self._m = len(T)
         if ridge:
             top = math.sqrt(ridge) * np.eye(sample.rows, order="F")
             T, *self._reflectors, _ = lapack.dtpqrt(self._m, min(BLOCK, sample.rows), top, T)
         self._T = T
-        pivots = np.abs(np.diagonal(T))
+        pivots = np.abs(T.diagonal())
         if not pivots.max() < CONDITION_LIMIT * pivots.min():
             raise ValueError(
                 f"the system is singular to working precision at a ridge of {ridge:g}: raise "
@@ -136,15 +129,13 @@ class Ridge:
         """Whiten each column t, so that plain inner products of the results are s' K^-1 t."""
         return lapack.dtrtrs(self._T, targets, trans=1)[0]
 
-    def estimate(self, whitened: np.ndarray) -> np.ndarray:
-        """Return W W' X' K^-1 t, of shape (d, columns), from the whitened targets."""
+    def layers(self, whitened: np.ndarray) -> np.ndarray:
+        """Return the fitted second layer W' X' K^-1 t, in a row for each whitened column t."""
+        layers = np.zeros((whitened.shape[1], self._m + 1))
         if self._ridge:
-            whitened = self._reflect(whitened, np.zeros((self._m, whitened.shape[1])), "N")[1]
-        if self._network is not None:
-            return self._sample.rotate(self._network.W[:, :-1] @ whitened)
-        padded = np.zeros((self._sample.d, whitened.shape[1]), order="F")
-        padded[: self._m] = whitened
-        return self._sample.rotate(padded)
+            whitened = self._reflect(whitened, layers.T[:-1], "N")[1]
+        layers[:, :-1] = whitened.T
+        return layers
 
     def refit(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Fit the output t = X W u of the unit second layer ``u``, without cancellation.
@@ -154,7 +145,7 @@ class Ridge:
         seen, unseen = u[:-1, None], u[-1]
         if not self._ridge:
             return seen[:, 0], np.append(np.zeros(self._m), unseen), unseen**2
-        zeros = np.zeros((self._sample.rows, 1))
+        zeros = np.zeros((len(self._T), 1))
         whitened, rest = self._reflect(zeros, seen, "T")
         missed = np.append(self._reflect(zeros, rest, "N")[1], unseen)
         return whitened[:, 0], missed, unseen**2 + np.sum(rest**2)

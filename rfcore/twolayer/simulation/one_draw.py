@@ -34,27 +34,21 @@ class Fits(NamedTuple):
     coordinates: np.ndarray  #: a column for what is missed of each target, in an orthonormal basis
 
 
-def draw_errors(grid: Grid, network: Network, sample: Sample, first: Sample) -> np.ndarray:
-    """Return :func:`all_errors` for one draw, with no axis for the trial."""
-    fits = fit_draw(grid, network, sample, first)
-    return all_errors(grid, [fits], [linear_errors(grid, sample)])[:, :, 0]
-
-
 def fit_draw(grid: Grid, network: Network, sample: Sample, first: Sample) -> Fits:
     """Take the directions from ``first``, and fit random features to ``sample``."""
     length = math.sqrt(network.a @ network.a)
-    output = sample.rotate(network.W @ network.a[:, None])
+    output = 0.0 if network.W is None else network.outputs(sample, network.a[None])
     targets, labels = _targets(grid, sample, _directions(grid, first, output))
     fours = _fours(*grid.shape[:2], len(grid.rule) * len(grid.lambda1))
     gaps, products, coordinates = [], [], []
     for ridge in grid.lambda2:
-        fit = Ridge(sample, ridge, network if math.isfinite(grid.N) else None)
+        fit = Ridge(sample, ridge, network)
         white = fit.whiten(labels)
-        white_z, rest, gap = fit.refit(network.a / length)
-        missed = targets - fit.estimate(white).T
-        missed_z = sample.rotate(network.W @ rest[:, None]).T
+        white_z, missed_z, gap = fit.refit(network.a / length)
+        missed = network.outputs(sample, np.concatenate([-fit.layers(white), missed_z[None]]))
+        missed[:-1] += targets
         white = np.concatenate([white.T, white_z[None]])[fours]
-        missed = (np.concatenate([missed, missed_z]) * np.sqrt(grid.spectrum))[fours]
+        missed = (missed * np.sqrt(grid.spectrum))[fours]
         gaps.append(gap)
         products.append(white[..., :SIGNAL, :] @ white.mT)
         # Every error lies in the span of these four vectors. Their coordinates give its norm as a
@@ -66,8 +60,7 @@ def fit_draw(grid: Grid, network: Network, sample: Sample, first: Sample) -> Fit
 def linear_errors(grid: Grid, sample: Sample) -> np.ndarray:
     """Return the errors of plain linear regression, with axes (3, lambda2, signal, noise)."""
     targets, labels = _targets(grid, sample, np.empty((0, grid.d)))
-    fits = (Ridge(sample, ridge) for ridge in grid.lambda2)
-    missed = np.array([targets - fit.estimate(fit.whiten(labels)).T for fit in fits])
+    missed = np.array([targets - _regress(sample, ridge, labels) for ridge in grid.lambda2])
     missed *= np.sqrt(grid.spectrum)
     noise = np.sqrt(grid.noise_variance)[:, None] * missed[:, :1, None]
     return _squares(missed[:, 1:, None], noise)
@@ -87,17 +80,23 @@ def all_errors(grid: Grid, fits: Sequence[Fits], linear: Sequence[np.ndarray | N
     return np.moveaxis(errors, 3, -2).reshape(3, 3, len(fits), -1)  # lambda2 comes before eta
 
 
-def _directions(grid: Grid, first: Sample, output: np.ndarray) -> np.ndarray:
+def _regress(sample: Sample, ridge: float, labels: np.ndarray) -> np.ndarray:
+    """Return the estimate of plain linear regression, in a row for each column of labels."""
+    network = Network.infinite(sample.rows)
+    fit = Ridge(sample, ridge, network)
+    return network.outputs(sample, fit.layers(fit.whiten(labels)))
+
+
+def _directions(grid: Grid, first: Sample, output: np.ndarray | float) -> np.ndarray:
     """Return NS (4), given W0 a: a row for each signal, noise, rule and lambda1."""
-    clean = (grid.signals - output.T / math.sqrt(grid.N)) @ first.X.T
+    clean = (grid.signals - output / math.sqrt(grid.N)) @ first.X.T
     residuals = clean[:, None] + np.sqrt(grid.noise_variance)[:, None] * first.noise
     residuals = residuals.reshape(-1, first.rows)
     gradient = residuals @ first.X / first.n
     directions = []
     for rule, ridge in itertools.product(grid.rule, grid.lambda1):
         if rule == "wlr":
-            fit = Ridge(first, ridge)
-            directions.append(fit.estimate(fit.whiten(residuals.T)).T)
+            directions.append(_regress(first, ridge, residuals.T))
         else:
             directions.append(gradient if rule == "gd" else gradient / (grid.spectrum + ridge))
     return np.concatenate(directions, axis=1).reshape(-1, grid.d)

@@ -5,7 +5,6 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -21,87 +20,7 @@ from rfcore.twolayer.simulation.one_draw import Fits, all_errors, fit_draw, line
 Outcome = tuple[Fits, np.ndarray | None]  # one grid's fits, and the errors of linear regression
 
 ROUNDING = 1e-20  # a bias below this share of the signal's energy is mostly rounding error
-
-
-@dataclass(frozen=True, eq=False)
-class Errors:
-    """The errors of one model, each of shape (trials, points)."""
-
-    bias: np.ndarray
-    variance: np.ndarray
-    risk: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Every trial's errors. Column j of each array belongs to row j of ``grid.points()``."""
-
-    grid: Grid
-    step: Errors  #: after the step
-    rf: Errors  #: random features: the same network without the step
-    lr: Errors  #: plain linear regression, with the same ridge
-
-    def by_trial(self) -> pd.DataFrame:
-        """Return a row for each trial and grid point, indexed by trial."""
-        points, trials = self.grid.points(), len(self.step.bias)
-        rows = points.iloc[np.tile(points.index, trials)]
-        errors = {
-            prefix + name: values.ravel()
-            for prefix, model in (("", self.step), ("rf_", self.rf), ("lr_", self.lr))
-            for name, values in vars(model).items()
-        }
-        index = pd.Index(np.arange(trials).repeat(len(points)), name="trial")
-        return rows.assign(**errors).set_axis(index)
-
-    def summary(self) -> pd.DataFrame:
-        """Return the table of :func:`one_step_risk`."""
-        trials = integer("trials", len(self.step.bias), 2)
-        columns = {}
-        for name, values in vars(self.step).items():
-            columns[name] = values.mean(axis=0)
-            columns[f"{name}_se"] = values.std(axis=0, ddof=1) / math.sqrt(trials)
-        energy = np.repeat(self.grid.signals**2 @ self.grid.spectrum, np.prod(self.grid.shape[1:]))
-        for name, baseline in ("bias_vs_rf", self.rf.bias), ("bias_vs_lr", self.lr.bias):
-            resolved = np.where(baseline.mean(axis=0) > ROUNDING * energy, baseline, np.nan)
-            columns[name], columns[f"{name}_se"] = relative_change(self.step.bias, resolved)
-        return pd.concat([self.grid.points(), pd.DataFrame(columns)], axis=1)
-
-
-def relative_change(values: np.ndarray, baseline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    r"""Return the ratio of means minus 1, and its paired standard error, along the first axis.
-
-    By the delta method the ratio :math:`r = \bar x / \bar y` has the standard error of the mean
-    of :math:`(x - ry) / \bar y`, in which whatever the two share cancels.
-
-    Examples
-    --------
-    >>> change, error = relative_change(np.array([2.0, 6.0]), np.array([1.0, 3.0]))
-    >>> float(change), float(error)
-    (1.0, 0.0)
-    """
-    difference, scale = values - baseline, baseline.mean(axis=0)
-    change = difference.mean(axis=0) / scale
-    spread = ((difference - change * baseline) / scale).std(axis=0, ddof=1)
-    return change, spread / math.sqrt(len(values))
-
-
-def simulate(grid: Grid, *, trials: int, seed: int) -> Draws:
-    """Return each trial's errors on a :func:`~rfcore.twolayer.settings.parameter_grid`.
-
-    Calls with the same seed, ``n`` and ``d`` share their data, whatever the spectrum, ``N`` and
-    ``split``, so their trials can be paired too.
-
-    Examples
-    --------
-    >>> from rfcore.twolayer.settings import parameter_grid
-    >>> grid = parameter_grid(
-    ...     n=10, d=20, N=50, alpha=0, k_star=5, noise_variance=0.1, eta=[0, 1], rule="ngd"
-    ... )
-    >>> draws = simulate(grid, trials=30, seed=0)
-    >>> draws.step.bias.shape, np.array_equal(draws.step.bias[:, 0], draws.rf.bias[:, 0])
-    ((30, 2), True)
-    """
-    return _simulate_together([grid], trials, seed)[0]
+MODELS, ERRORS = ("", "rf_", "lr_"), ("bias", "variance", "risk")  # the first two axes of errors
 
 
 @refuses_overflow
@@ -210,7 +129,7 @@ def one_step_risk(
         rule=rule, lambda1=lambda1, lambda2=lambda2, split=split, spectrum=spectrum, signal=signal,
     )  # fmt: skip
     if per_trial:
-        tables = [draws.by_trial() for draws in _simulate_together(grids, trials, seed)]
+        tables = map(_by_trial, grids, _simulate(grids, trials, seed))
         return pd.concat(tables).sort_index(kind="stable")
     trials = integer("trials", trials, 2)
     least = min(min(grid.d, grid.N) for grid in grids)
@@ -221,12 +140,43 @@ def one_step_risk(
             RuntimeWarning,
             stacklevel=3,  # the caller, beyond the decorator
         )
-    tables = [draws.summary() for draws in _simulate_together(grids, trials, seed)]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(map(_summary, grids, _simulate(grids, trials, seed)), ignore_index=True)
 
 
-def _simulate_together(grids: list[Grid], trials: int, seed: int) -> list[Draws]:
-    """Simulate grids that differ only in ``alpha``, ``N`` and ``split``, on the same draws."""
+def _by_trial(grid: Grid, errors: np.ndarray) -> pd.DataFrame:
+    """Return a row for each trial and grid point, indexed by trial."""
+    points, trials = grid.points(), errors.shape[2]
+    names = [model + error for model in MODELS for error in ERRORS]
+    columns = dict(zip(names, errors.reshape(len(names), -1), strict=True))
+    index = pd.Index(np.arange(trials).repeat(len(points)), name="trial")
+    return points.iloc[np.tile(points.index, trials)].assign(**columns).set_axis(index)
+
+
+def _summary(grid: Grid, errors: np.ndarray) -> pd.DataFrame:
+    """Return the means over the trials, and their standard errors.
+
+    By the delta method a ratio of means r = x / y has the standard error of the mean of
+    (x - r y) / y, in which whatever the two share cancels.
+    """
+
+    def standard_error(values: np.ndarray) -> np.ndarray:
+        return values.std(axis=0, ddof=1) / math.sqrt(len(values))
+
+    columns = {}
+    for name, values in zip(ERRORS, errors[0], strict=True):
+        columns[name], columns[f"{name}_se"] = values.mean(axis=0), standard_error(values)
+    energy = np.repeat(grid.signals**2 @ grid.spectrum, np.prod(grid.shape[1:]))
+    bias, rf_bias, lr_bias = errors[:, 0]
+    for name, baseline in ("bias_vs_rf", rf_bias), ("bias_vs_lr", lr_bias):
+        scale = baseline.mean(axis=0)
+        scale[scale <= ROUNDING * energy] = np.nan
+        columns[name] = change = (bias - baseline).mean(axis=0) / scale
+        columns[f"{name}_se"] = standard_error((bias - baseline - change * baseline) / scale)
+    return pd.concat([grid.points(), pd.DataFrame(columns)], axis=1)
+
+
+def _simulate(grids: list[Grid], trials: int, seed: int) -> np.ndarray:
+    """Return errors with axes (grid, model, error, trial, point). The grids share their draws."""
     require_room("n * d", grids[0].n * grids[0].d)
     points = len(grids) * math.prod(grids[0].shape)
     require_room("trials", integer("trials", trials) * 9 * points)  # 9 errors a row
@@ -234,18 +184,15 @@ def _simulate_together(grids: list[Grid], trials: int, seed: int) -> list[Draws]
     errors = np.stack(run_in_groups(trial, finish, trials=trials, seed=seed, name="one step"), -2)
     if not np.isfinite(errors).all():
         raise ValueError("the errors overflow: rescale spectrum, signal or noise_variance")
-    return [
-        Draws(grid, *(Errors(*model) for model in models))
-        for grid, models in zip(grids, errors, strict=True)
-    ]
+    return errors
 
 
 def _trial(grids: list[Grid], rng: np.random.Generator) -> list[Outcome]:
     """Draw once, and return for each grid what it would give if it were simulated alone."""
-    n, ones = grids[0].n, np.ones(grids[0].d)
-    white = white_first = Sample.draw(rng, n, ones)
+    n, d = grids[0].n, grids[0].d
+    white = white_first = Sample.draw(rng, n, d)
     if any(grid.split for grid in grids):
-        white_first = Sample.draw(rng.spawn(1)[0], n, ones)
+        white_first = Sample.draw(rng.spawn(1)[0], n, d)
     networks, state = {}, rng.bit_generator.state
     for N in {grid.N for grid in grids}:
         rng.bit_generator.state = state
