@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+REFUSED = "refused: "  # opens the report on a run that such an error stopped
+
 
 class ParameterError(ValueError):
     """Input that cannot be used. The message names the cause."""

@@ -27,6 +27,13 @@ def threads_for(entries: int) -> contextlib.AbstractContextManager[None]:
     return one_blas_thread() if entries < LARGE else contextlib.nullcontext()
 
 
+def blas_libraries() -> list[str]:
+    """Name each BLAS that this process has loaded, with its version and its kind of processor."""
+    pools = _pools(len(sys.modules)).select(user_api="blas").info()
+    names = {f"{p['internal_api']} {p['version']} ({p.get('architecture', '?')})" for p in pools}
+    return sorted(names)
+
+
 @functools.lru_cache(maxsize=1)
 def _pools(modules_loaded: int) -> ThreadpoolController:
     """Find the thread pools, which takes milliseconds, again only after an import."""

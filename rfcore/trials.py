@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import itertools
 import math
 import os
 import pickle
@@ -18,6 +19,7 @@ import joblib
 import numpy as np
 
 from rfcore.arguments import integer
+from rfcore.overflow import require_room
 from rfcore.threads import one_blas_thread
 
 Result = TypeVar("Result")
@@ -70,14 +72,15 @@ def run_in_groups(
     ``finish`` takes what a few trials returned, and gives a result for each of them.
     """
     trials, seed = integer("trials", trials, 1, sys.maxsize), integer("seed", seed, 0, math.inf)
+    require_room("trials", trials)
     beside = os.environ.get("RFCORE_BESIDE")
     if beside and os.environ.get("RFCORE_SCHEDULER") and not threads:
         trial = functools.partial(_call_packed, _pack(trial, Path(beside)))
     with _threads() if threads else _workers():
         count = min(trials, BATCHES_PER_WORKER * max(1, joblib.effective_n_jobs(None)))
         batches = joblib.Parallel(batch_size=1)(
-            joblib.delayed(_run_batch)(trial, finish, seed, name, indices.tolist())
-            for indices in np.array_split(np.arange(trials), count)
+            joblib.delayed(_run_batch)(trial, finish, seed, name, range(start, stop))
+            for start, stop in itertools.pairwise(trials * i // count for i in range(count + 1))
         )
     return [result for batch in batches for result in batch]
 
@@ -87,7 +90,7 @@ def _run_batch(
     finish: Callable[[list[Any]], Iterable[Result]],
     seed: int,
     name: str,
-    indices: list[int],
+    indices: range,
 ) -> list[Result]:
     results: list[Result] = []
     with one_blas_thread():

@@ -37,7 +37,9 @@ def test_trials_use_one_blas_thread():
     assert {pool["num_threads"] for pool in pools} == {1}
 
 
-@pytest.mark.parametrize("bad", [{"trials": 0}, {"trials": 2.5}, {"seed": -1}, {"seed": None}])
+@pytest.mark.parametrize(
+    "bad", [{"trials": 0}, {"trials": 10**15}, {"trials": 2.5}, {"seed": -1}, {"seed": None}]
+)
 def test_errors_name_the_argument(bad):
     with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
         run_trials(singular_value, **{"trials": 1, "seed": 0, "name": "a"} | bad)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rfcore.chapter.parameters import as_flag, declared, resolve
+from rfcore.chapter.parameters import declared, resolve
+from rfcore.chapter.values import as_flag
 from rfcore.errors import require_known
 from rfcore.paths import BUNDLED, public
 from rfcore.text import markdown_table, verbatim

@@ -14,8 +14,6 @@ from typing import Any
 import pydantic
 
 from rfcore.chapter import kinds, limits, values
-from rfcore.chapter.values import as_flag as as_flag
-from rfcore.chapter.values import as_source as as_source
 from rfcore.errors import ParameterError, require, require_known
 
 _NAMESPACE = {**vars(kinds), **vars(limits), "math": math, "Optional": typing.Optional}

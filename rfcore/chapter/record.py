@@ -7,6 +7,7 @@ from typing import Any
 
 from rfcore.chapter.checks import Check
 from rfcore.chapter.guard import Guard
+from rfcore.threads import blas_libraries
 
 
 class CheckFailed(AssertionError):
@@ -81,6 +82,7 @@ class Record:
         if not self.folder:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
+        self.findings["blas"] = blas_libraries()
         for name, content in ("checks", self.checks), ("findings", self.findings):
             text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
             (self.folder / f"{name}.json").write_text(text, encoding="utf-8")

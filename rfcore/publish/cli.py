@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return 0 if getattr(commands, args.handler)(args) else 1
+        return getattr(commands, args.handler)(args) or 0
     except BrokenPipeError:  # as in `rfcore list | head`
         return 1
     except (ParameterError, OSError) as error:

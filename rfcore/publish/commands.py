@@ -1,4 +1,4 @@
-"""What each command does. Each returns whether it succeeded, and imports only what it needs."""
+"""What each command does. Each imports only what it needs, and may return an exit status."""
 
 import atexit
 import logging
@@ -21,28 +21,26 @@ if TYPE_CHECKING:
     from rfcore.publish.runs import Options
 
 
-def list_chapters(args: Namespace) -> bool:
+def list_chapters(args: Namespace) -> None:
     """Print the chapters, or one chapter's parameters."""
     if not args.chapter:
         for name, path in sources.chapter_paths().items():
             print(f"{name:26}{sources.read_notebook(path).title}")
-        return True
+        return
     notebook = sources.find_notebook(args.chapter)
     print(f"{notebook.name}: {notebook.title}\n")
     for line in notebook.parameters.values():
         print(f"{line.name} = {line.default}")
         print(textwrap.indent(f"{line.meaning}\ntype: {describe(line.kind)}", "    "))
-    return True
 
 
-def copy(args: Namespace) -> bool:
+def copy(args: Namespace) -> None:
     """Copy the book's source out of the package."""
     sources.copy_source(sources.BUNDLED, args.folder)
     print(f"The notebooks are in {args.folder / 'notebooks'}")
-    return True
 
 
-def new(args: Namespace) -> bool:
+def new(args: Namespace) -> None:
     """Write the template of a chapter."""
     path = Path(f"{args.name.removesuffix('.ipynb')}.ipynb")
     require(path.name != ".ipynb", "the chapter needs a name")
@@ -50,10 +48,9 @@ def new(args: Namespace) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(Path(__file__).with_name("template.ipynb").read_bytes())
     print(f"Open {path} in JupyterLab, or run it with: rfcore run {shlex.quote(str(path))}")
-    return True
 
 
-def figure(args: Namespace) -> bool:
+def figure(args: Namespace) -> None:
     """Draw a figure again from its run folder."""
     from rfcore.publish import pictures
 
@@ -64,10 +61,9 @@ def figure(args: Namespace) -> bool:
     out = args.out or Path(f"{args.name}.pdf")
     pictures.redraw(args.run, args.name, args.width, style, out)
     print(f"The figure is in {out}")
-    return True
 
 
-def run(args: Namespace) -> bool:
+def run(args: Namespace) -> int:
     """Run one chapter."""
     from rfcore.publish import runs
 
@@ -80,12 +76,10 @@ def run(args: Namespace) -> bool:
     (result,) = runs.run_all([planned], options)
     if not result.problem:
         print(f"The run is in {folder}\nIts page is {planned.page}")
-    elif result.problem.startswith("refused: "):  # bad input, which only the notebook could see
-        raise SystemExit(2)
-    return not result.problem
+    return runs.status([result])
 
 
-def build(args: Namespace) -> bool:
+def build(args: Namespace) -> int:
     """Run every chapter, and assemble the site."""
     from rfcore.publish import site
 
@@ -97,7 +91,7 @@ def build(args: Namespace) -> bool:
     return site.build(source, chapters, out, _options(args), args.repository, pdf=args.pdf)
 
 
-def sweep(args: Namespace) -> bool:
+def sweep(args: Namespace) -> int:
     """Run one chapter over a grid."""
     from rfcore.publish import sweeps
 

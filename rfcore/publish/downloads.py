@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import nbformat
 
-from rfcore.chapter.parameters import as_source
+from rfcore.chapter.values import as_source
 from rfcore.paths import public
 from rfcore.publish.pages import LINK, Page
 

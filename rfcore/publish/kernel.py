@@ -18,6 +18,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
+from rfcore.errors import REFUSED
 from rfcore.publish import inputs
 
 _LONGEST_FOLDER = 60  # bytes, since the path of a socket in it may have about 100
@@ -128,7 +129,7 @@ def _papermill(
         if name == "CheckFailed":
             return f"failed checks: {message}"
         if name == "ParameterError":
-            return f"refused: {message}"
+            return REFUSED + message
         return f"crashed in cell In [{error.exec_count}]: {name}: {message}"
     except DeadKernelError:
         return "the kernel died; it may have been killed, or have run out of memory"

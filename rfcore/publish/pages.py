@@ -1,6 +1,5 @@
 """A chapter's page: where it is in the site, how it was run, and how to link to it."""
 
-import os
 import posixpath
 import re
 import shlex
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from rfcore.chapter.parameters import as_flag
-from rfcore.paths import BUNDLED, public
+from rfcore.chapter.values import as_flag
+from rfcore.paths import BUNDLED, inside, public
 from rfcore.publish import runs
 
 # A Markdown link to a notebook, to a heading in one, or to a heading in this one.
@@ -54,11 +53,11 @@ class Page:
         from_checkout = Path.cwd() == BUNDLED and (BUNDLED / "run.py").exists()
         words = ["python", "run.py", "run"] if from_checkout else ["rfcore", "run"]
         bundled = notebook.path.resolve() == (BUNDLED / f"{self.path}.ipynb").resolve()
-        words.append(notebook.name if bundled else _public(notebook.path, f"{self.path}.ipynb"))
+        words.append(notebook.name if bundled else inside(notebook.path) or f"{self.path}.ipynb")
         for name, value in self.given.items():
             words += ["-p", name, as_flag(public(value))]
         if self.style:
-            words += ["--style", _public(self.style, "book.mplstyle")]
+            words += ["--style", inside(self.style) or "book.mplstyle"]
         return shlex.join(words)
 
     def relink(self, text: str, root: str) -> str:
@@ -83,10 +82,3 @@ def slug(heading: str) -> str:
 def anchor(kind: str, statement: str) -> str:
     """Return the id of a statement's "standing" or its "evidence"."""
     return f"{kind}-" + re.sub(r"\W+", "-", statement.lower()).strip("-")
-
-
-def _public(path: Path, otherwise: str) -> str:
-    """Return a path from the working folder, unless that would show what lies outside it."""
-    absolute = Path(os.path.abspath(path))
-    inside = absolute.is_relative_to(Path.cwd())
-    return absolute.relative_to(Path.cwd()).as_posix() if inside else otherwise

@@ -16,10 +16,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
-from pylatexenc.latex2text import LatexNodes2Text
 from pypdf import PdfReader, PdfWriter
 
 from rfcore.errors import ParameterError
+from rfcore.text import plain_text
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync")
@@ -91,13 +91,9 @@ def joined(sections: Sequence[Section]) -> str:
     front, *rest = sections
     body = [str(front.article), _running_heads(CONTENTS, "", "Contents"), _contents(rest, {})]
     for section in rest:
-        title = re.sub(r"\\\((.*?)\\\)", _plain_maths, section.title.get_text())
+        title = plain_text(re.sub(r"\\[()]", "$", section.title.get_text()))
         body += [_running_heads(section.page, section.part, title), str(section.article)]
     return "".join(body)
-
-
-def _plain_maths(formula: re.Match[str]) -> str:
-    return LatexNodes2Text().latex_to_text(formula[1])
 
 
 def _running_heads(article: str, left: str, right: str) -> str:

@@ -18,7 +18,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from rfcore.chapter.reports import tally
-from rfcore.paths import PACKAGE
+from rfcore.errors import REFUSED
+from rfcore.paths import PACKAGE, STYLESHEET
 from rfcore.publish import folders, inputs, verdicts
 from rfcore.publish.settings import FORMAT
 from rfcore.publish.sources import Notebook
@@ -68,10 +69,19 @@ class Result:
     problem: str | None = None
 
 
+def status(results: Sequence[Result]) -> int:
+    """Return the exit status: 2 if the only faults were refusals of bad input, 1 for others."""
+    problems = [result.problem for result in results if result.problem]
+    if not problems:
+        return 0
+    return 2 if all(problem.startswith(REFUSED) for problem in problems) else 1
+
+
 def cache_key(notebook: Notebook, values: dict[str, Any], options: Options) -> str:
     """Return a hash of all that is known, before a run, to decide its output."""
     about = FORMAT, notebook.name, notebook.text, str(notebook.beside), values, options.style
-    return folders.digest(*about, options.page, source_hash(), versions())
+    page = [*sorted(PACKAGE.glob("publish/*.*")), STYLESHEET] if options.page else []
+    return folders.digest(*about, *page, source_hash(), versions())
 
 
 @functools.cache
@@ -176,6 +186,7 @@ def _run(run: Run, options: Options, jobs: int, on_cell: Callable[[int], None]) 
             problem = "the notebook ended without calling chapter.finish()"
         verdicts.add_to_findings(run.notebook.verdicts, new / "findings.json")
         manifest = _manifest(run, options, time.monotonic() - start, problem)
+        manifest["blas"] = read(new, "findings")["blas"] if (new / "findings.json").exists() else []
         manifest["style_text"] = style and style.read_bytes().decode()
         (new / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         if problem:
@@ -218,11 +229,6 @@ def _execute(
 
 
 def _manifest(run: Run, options: Options, seconds: float, problem: str | None) -> dict[str, Any]:
-    import scipy.linalg  # noqa: F401 (loads the BLAS libraries that the kernel used)
-    from threadpoolctl import threadpool_info
-
-    pools = (pool for pool in threadpool_info() if pool["user_api"] == "blas")
-    blas = {f"{p['internal_api']} {p['version']} ({p.get('architecture', '?')})" for p in pools}
     return {
         "format": FORMAT,
         "chapter": run.notebook.name,
@@ -232,7 +238,6 @@ def _manifest(run: Run, options: Options, seconds: float, problem: str | None) -
         "notebook_hash": folders.digest(run.notebook.text),
         "source_hash": source_hash(),
         "versions": versions(),
-        "blas": sorted(blas),
         "seconds": round(seconds, 2),
         "problem": problem,
     }

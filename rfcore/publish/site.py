@@ -22,8 +22,8 @@ def build(
     repository: str | None,
     *,
     pdf: bool = False,
-) -> bool:
-    """Write ``out/runs`` and, if every chapter succeeds, ``out/html``."""
+) -> int:
+    """Write ``out/runs`` and, if every chapter succeeds, ``out/html``. Return the status."""
     repository = _repository(source, repository)
     pages = [
         Page(
@@ -47,9 +47,9 @@ def build(
         printing.find_browser()
 
     with folders.claim(out) as scratch:
-        if any(result.problem for result in runs.run_all([page.run for page in pages], options)):
+        if status := runs.status(runs.run_all([page.run for page in pages], options)):
             print("The book was not rebuilt, because a chapter failed.", file=sys.stderr)
-            return False
+            return status
         files = sources.source_files(source)
         key = folders.digest(
             repository,
@@ -63,7 +63,7 @@ def build(
             print("Rendering the pages", flush=True)
             if problem := render(source, pages, scratch / "book", repository, options.jobs):
                 print(f"The book was not rebuilt:\n{problem}", file=sys.stderr)
-                return False
+                return 1
             folders.install(scratch / "book" / "_build" / "html", out / "html", "the site", key)
         print(f"The book is at {out / 'html' / 'index.html'}")
         if pdf:
@@ -73,7 +73,7 @@ def build(
                 printing.write(out / "html", order, scratch / "pdf" / "rfcore.pdf")
                 folders.install(scratch / "pdf", out, "the book", key)
             print(f"The PDF is at {out / 'rfcore.pdf'}")
-    return True
+    return 0
 
 
 def render(

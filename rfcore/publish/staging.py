@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rfcore.chapter import defaults
-from rfcore.chapter.parameters import as_flag
+from rfcore.chapter.values import as_flag
 from rfcore.paths import public
 from rfcore.publish import verdicts
 from rfcore.publish.entries import Entry

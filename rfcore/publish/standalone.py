@@ -16,7 +16,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from rfcore.paths import BUNDLED, PACKAGE
+from rfcore.paths import BUNDLED, PACKAGE, STYLESHEET
 from rfcore.publish import entries, staging
 from rfcore.publish.pages import Page, slug
 from rfcore.publish.runs import Run
@@ -40,7 +40,7 @@ def write(run: Run, style_file: Path | None) -> None:
     text = "\n\n".join(block if isinstance(block, str) else _cell(block) for block in blocks)
     body = PAGE_LINK.sub(link, _markdown().render(text))
     mathjax = importlib.resources.files("sphinx-mathjax-offline") / "static/mathjax/tex-svg-full.js"
-    style = (BUNDLED / "book/_static/book.css").read_text("utf-8")
+    style = STYLESHEET.read_text("utf-8")
     document = Template((PACKAGE / "publish/standalone.html").read_text("utf-8")).substitute(
         title=html.escape(page.run.notebook.title),
         style="\n".join([style, *HtmlFormatter(style="xcode").get_token_style_defs("pre")]),

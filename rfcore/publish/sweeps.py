@@ -45,8 +45,8 @@ def sweep(
     grid: dict[str, list[Any]],
     out: Path | None,
     options: runs.Options,
-) -> bool:
-    """Write a run folder for each point, then the table and the figure. Return if all succeeded."""
+) -> int:
+    """Write a run folder for each point, then the table and the figure. Return the status."""
     points = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
     exact = [{name: verbatim(value) for name, value in point.items()} for point in points]
     values = [notebook.resolve(given | point) for point in exact]
@@ -65,7 +65,7 @@ def sweep(
         _draw(table, list(map(_column, grid)), scratch, options.style)
         folders.install(scratch, out, owner)
     print(f"The table is {out / 'sweep.csv'}, and its figure {out / 'sweep.pdf'}")
-    return not any(result.problem for result in results)
+    return runs.status(results)
 
 
 def _label(point: dict[str, Any]) -> str:
@@ -103,6 +103,7 @@ def _draw(table: "pd.DataFrame", swept: list[str], folder: Path, style: Path | N
     """One panel a check: measured and expected against the first swept parameter."""
     from matplotlib.figure import Figure
 
+    from rfcore.figures import export
     from rfcore.figures.style import LINE, use_style
 
     use_style(style)
@@ -137,6 +138,6 @@ def _draw(table: "pd.DataFrame", swept: list[str], folder: Path, style: Path | N
         "Measured (markers, with intervals) and expected (dashed); a cross marks a failure.\n"
         "A check over a curve gives its least favourable point, which can move during a sweep."
     )
-    figure.savefig(folder / "sweep.svg")
+    export.save(figure, folder / "sweep.svg")
     figure.set_layout_engine("none")
-    figure.savefig(folder / "sweep.pdf")
+    export.save(figure, folder / "sweep.pdf")

@@ -141,3 +141,12 @@ def test_a_pdf_embeds_truetype_outlines_and_keeps_its_text(tmp_path):
     (descendant,) = page["/Resources"]["/Font"]["/F1"]["/DescendantFonts"]
     font = TTFont(io.BytesIO(descendant["/FontDescriptor"]["/FontFile2"].get_data()))
     assert "glyf" in font
+
+
+@pytest.mark.parametrize(("size", "factor"), [(1e-7, "10^{-7}"), (1e8, "10^{8}"), (1, "")])
+def test_a_linear_axis_writes_its_factor_as_a_power_of_ten(size, factor):
+    plot, _ = tabulate(
+        [Panel(pd.DataFrame({"x": [1, 2], "y": [size, 3 * size]}), "x").line("y")], {}
+    )
+    text = draw(plot).axes[0].yaxis.get_offset_text().get_text()
+    assert factor in text.replace("−", "-") and bool(text) == bool(factor)

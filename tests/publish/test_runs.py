@@ -248,6 +248,22 @@ def test_a_sweep_survives_a_bad_point_and_resumes(shell, toy):
     assert "Toy Lemma: the variance" in (shell.folder / "out/sweep.svg").read_text("utf-8")
 
 
+def test_a_sweep_whose_notebook_refuses_its_input_has_the_status_of_bad_input(shell, toy):
+    edit(toy, "if fault == \\"die\\":", "if require(scale < 2, 'too wide'):")
+    assert "refused: too wide" in shell("sweep", toy, "--grid", "scale=1,2", status=2)
+
+
+def test_a_new_stylesheet_outdates_a_page_but_not_the_runs_of_a_build(toy, tmp_path, monkeypatch):
+    def keys():
+        notebook = sources.read_notebook(toy)
+        return [runs.cache_key(notebook, {}, runs.Options(page=page)) for page in (True, False)]
+
+    before = keys()
+    (tmp_path / "new.css").write_text("p { color: red }")
+    monkeypatch.setattr(runs, "STYLESHEET", tmp_path / "new.css")
+    assert [old == new for old, new in zip(before, keys(), strict=True)] == [False, True]
+
+
 def test_copy_makes_a_book_source_and_overwrites_nothing(shell):
     shell("copy", "mine")
     assert sources.chapter_paths(shell.folder / "mine")["threshold"].exists()

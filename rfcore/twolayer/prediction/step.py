@@ -122,4 +122,4 @@ class Step:
 
 def _form(left: np.ndarray, matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Apply a bilinear form to two combinations, at each step size."""
-    return np.vecdot(left, matrix @ right, axis=0)
+    return np.vecdot(left.T, (matrix @ right).T)
