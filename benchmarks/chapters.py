@@ -33,9 +33,8 @@ def compare() -> Iterator[Comparison]:
 
 
 def _seconds(source: Path, out: Path) -> float:
-    command = [sys.executable, "-P", "-m", "rfcore", "run", out.name, "--jobs", "1", "--out", out]
+    command = [sys.executable, "-m", "rfcore", "run", out.name, "--jobs=1", f"--out={out}"]
+    out.parent.mkdir(exist_ok=True)  # a kernel drops its working folder from the search path
     environment = os.environ | {"PYTHONPATH": str(source)}
-    subprocess.run(
-        list(map(str, command)), cwd=source, env=environment, check=True, capture_output=True
-    )
+    subprocess.run(command, cwd=out.parent, env=environment, check=True, capture_output=True)
     return json.loads((out / "manifest.json").read_bytes())["seconds"]

@@ -25,6 +25,8 @@ Look = Mapping[str, Any]
 def pen(look: Look) -> dict[str, Any]:
     """Return the colour, dashes and marker of a line."""
     style = dict(LINE[look["role"]])
+    if look["role"] == "theory":
+        style["linewidth"] = 1  # thin, to hide no measurement
     if "series" in look:
         series = LINE[look["series"]]
         style = dict(series) if look["role"] == "measured" else style | {"color": series["color"]}

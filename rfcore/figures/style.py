@@ -15,7 +15,7 @@ LINE: dict[str, dict[str, Any]] = {
     "measured4": {"color": "C5", "marker": "D"},
     "measured5": {"color": "C9", "marker": "v"},
     "measured6": {"color": "C6", "marker": "P"},
-    "theory": {"color": "0.1", "linestyle": "-", "linewidth": 1},  # thin, to hide no measurement
+    "theory": {"color": "0.1", "linestyle": "-"},
     "bound": {"color": "C3", "linestyle": "--"},
     "wrong": {"color": "C4", "linestyle": "-."},
     "guide": {"color": "0.5", "linestyle": ":"},

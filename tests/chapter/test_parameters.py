@@ -7,13 +7,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from rfcore.chapter.parameters import (
-    as_flag,
-    as_source,
     check_limits,
     declared,
     resolve,
     resolve_in_notebook,
 )
+from rfcore.chapter.values import as_flag, as_source
 from rfcore.errors import ParameterError
 from rfcore.text import markdown_table
 

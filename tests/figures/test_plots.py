@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from fontTools.ttLib import TTFont
+from matplotlib.figure import Figure
 from pypdf import PdfReader
 from scipy import stats
 
-from rfcore.chapter import Panel
+from rfcore.chapter import LINE, Panel
 from rfcore.figures import export, fitting
 from rfcore.figures.drawing import draw
 from rfcore.figures.style import use_style
@@ -150,3 +151,8 @@ def test_a_linear_axis_writes_its_factor_as_a_power_of_ten(size, factor):
     )
     text = draw(plot).axes[0].yaxis.get_offset_text().get_text()
     assert factor in text.replace("−", "-") and bool(text) == bool(factor)
+
+
+def test_a_role_leaves_the_width_of_a_one_off_line_to_its_author():
+    ax = Figure().add_subplot()
+    assert {ax.plot([0], **look, linewidth=3)[0].get_linewidth() for look in LINE.values()} == {3}

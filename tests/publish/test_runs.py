@@ -249,7 +249,7 @@ def test_a_sweep_survives_a_bad_point_and_resumes(shell, toy):
 
 
 def test_a_sweep_whose_notebook_refuses_its_input_has_the_status_of_bad_input(shell, toy):
-    edit(toy, "if fault == \\"die\\":", "if require(scale < 2, 'too wide'):")
+    edit(toy, "1 / (fault", "require(scale < 2, 'too wide') or 1 / (fault")
     assert "refused: too wide" in shell("sweep", toy, "--grid", "scale=1,2", status=2)
 
 
