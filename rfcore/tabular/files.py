@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
 
 import pandas as pd
 from bs4 import UnicodeDammit
@@ -22,8 +21,8 @@ NUMERIC = re.compile(r"\W*\d")
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def open_text(path: Path) -> TextIO:
-    """Open a file in its own encoding, unless it is too large or is not text."""
+def read_lines(path: Path) -> list[str]:
+    """Read a file in its own encoding, unless it is too large or is not text."""
     try:
         size = path.stat().st_size
         limit = f"{path} has {size / 1e6:.0f} MB, and the limit is {MOST_BYTES / 1e6:.0f} MB"
@@ -36,7 +35,8 @@ def open_text(path: Path) -> TextIO:
     is_text = "\0" not in (decoded.unicode_markup or "")
     require(is_text, f"{path} holds NUL bytes, so it is not plain text; save it as CSV, in UTF-8")
     encoding = str(decoded.original_encoding)
-    return path.open(encoding=MARKED.get(encoding, encoding), errors="replace", newline="")
+    with path.open(encoding=MARKED.get(encoding, encoding), errors="replace", newline="") as file:
+        return file.readlines()
 
 
 def tidy(name: str) -> str:
@@ -44,20 +44,18 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("\ufeff", "").split())
 
 
-def read_cells(file: TextIO, target: str) -> tuple[pd.DataFrame, str, int]:
+def read_cells(lines: list[str], target: str) -> tuple[pd.DataFrame, str, int]:
     """Return the cells as text, by line; the delimiter; and how many lines held no data."""
     try:
-        delimiter, skipped, header = _find_header(file, target)
+        delimiter, skipped, header = _find_header(lines, target)
     except csv.Error as error:
         raise ParameterError(f"the table's first lines are not CSV: {error}") from error
-    file.seek(0)
-    _require_size(sum(1 for _ in file) * len(header))
-    file.seek(0)
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+    _require_size(len(lines) * len(header))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, notes, line = {}, 0, 0
     try:
         for index, row in enumerate(reader):
-            row, line = [cell.strip() for cell in row], reader.line_num
+            row, line = list(map(str.strip, row)), reader.line_num
             filled = len(row) - row.count("")
             if index == skipped or not filled:
                 continue
@@ -95,18 +93,16 @@ def _require_size(cells: int) -> None:
     require(cells <= MOST_CELLS, f"{limit}; take a random sample of its rows")
 
 
-def _find_header(file: TextIO, target: str) -> tuple[str, int, list[str]]:
+def _find_header(lines: list[str], target: str) -> tuple[str, int, list[str]]:
     """Return the delimiter, the place and the cells of the fullest row that names the target."""
     found = []
     for delimiter in DELIMITERS:
-        file.seek(0)
-        rows = itertools.islice(csv.reader(file, delimiter=delimiter, skipinitialspace=True), HEAD)
-        for index, row in enumerate(rows):
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for index, row in enumerate(itertools.islice(rows, HEAD)):
             if (filled := sum(map(bool, map(tidy, row)))) > 1:
                 found.append((filled, delimiter, index, [cell.strip() for cell in row]))
-    require(
-        bool(found), "the table needs two columns or more, parted by commas, semicolons or tabs"
-    )
+    parted = "parted by commas, semicolons, tabs or bars"
+    require(bool(found), f"the table needs two columns or more, {parted}")
     found.sort(key=lambda entry: entry[2])
     if named := [entry for entry in found if target and _matches(target, entry[3])]:
         return max(named, key=lambda entry: entry[0])[1:]

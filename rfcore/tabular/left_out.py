@@ -59,8 +59,8 @@ def leave_one_out(
     ridges = [number("each of ridges", ridge) for ridge in sequence("ridges", ridges)]
     rising, places = np.unique(widths, return_inverse=True)
     scale = abs(A[:, : rising[-1]]).max() or 1.0
-    kind = np.result_type(A, y)
-    A, y = (A[:, : rising[-1]] / scale).astype(kind, copy=False), y.astype(kind)
+    y = y.astype(np.result_type(A, y))
+    A = np.divide(A[:, : rising[-1]], scale, dtype=y.dtype)
     with np.errstate(over="ignore"):
         penalties = np.minimum(len(A) * np.array(ridges) / scale / scale, LARGEST_PENALTY)
     risks = risk_table(A, y, rising, penalties)[places].ravel()

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rfcore.errors import require
 from rfcore.tabular import cells, files
-from rfcore.tabular.samples import originals
+from rfcore.tabular.samples import distinct, originals
 
 MOST_INPUTS, MOST_ENTRIES = 1000, 2 * 10**7  # once categories have become columns
 COMMON, LEAST_COUNT = 0.01, 3  # the share and the rows that earn a category a column
@@ -53,7 +53,7 @@ class Table:
     def groups(self) -> np.ndarray:
         """Number the rows so that equal inputs and near copies share a number, for a fair split."""
         X, y = self.X.to_numpy(), self.y.to_numpy()
-        return np.unique(X[originals(X, y)], axis=0, return_inverse=True)[1].ravel()
+        return distinct(X[originals(X, y)])[1]
 
 
 def read_table(
@@ -91,8 +91,8 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         text, delimiter, skipped = files.frame_cells(source, target), ",", 0
     else:
-        with files.open_text(Path(source).expanduser()) as file:
-            text, delimiter, skipped = files.read_cells(file, target)
+        path = Path(source).expanduser()
+        text, delimiter, skipped = files.read_cells(files.read_lines(path), target)
     target = files.column("target", target, text)
     ignore = [files.column("name to ignore", name, text) for name in ignore]
     mark = decimal or cells.usual_mark(text, delimiter)
@@ -101,6 +101,7 @@ def read_table(
     y, advice = cells.numbers(labels, mark), "to predict one of two classes, write them as 0 and 1"
     require(cells.mostly(y, labels), f"the target {target!r} must hold numbers; {advice}")
     require(y.nunique() > 1, f"the target {target!r} is constant, so there is nothing to predict")
+    y, ranks = y.dropna().rename(target), y.dropna().rank()
     inputs = [name for name in text if name != target and name not in ignore]
     serials = [name for name in inputs if _named(name) and text[name].is_unique]
     is_first = ~text.duplicated([name for name in [*inputs, target] if name not in serials])
@@ -108,7 +109,7 @@ def read_table(
     encoded: list[pd.Series] = []
     for name in inputs:
         columns, treatments[name] = _encode(text[name], mark, is_first, alone=len(inputs) == 1)
-        if name in columns and len(inputs) > 1 and _follows(columns[name], y):
+        if name in columns and len(inputs) > 1 and _follows(columns[name], ranks):
             treatments[name] += "; it all but copies the target, so should you ignore it?"
         encoded += [column.rename(label) for label, column in columns.items()]
         require(
@@ -118,7 +119,7 @@ def read_table(
         )
     reasons = "; ".join(f"{name!r} is {words}" for name, words in treatments.items())
     require(bool(encoded), f"no column is left to predict from: {reasons}")
-    X, y = pd.concat(encoded, axis=1).astype(float), y.dropna().rename(target)
+    X = pd.concat(encoded, axis=1).astype(float)
     report = pd.DataFrame(treatments.items(), columns=["Column", "Treatment"])
     known = X.index.isin(y.index)
     if isinstance(source, pd.DataFrame):
@@ -155,9 +156,9 @@ def _encode(
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _follows(values: pd.Series, y: pd.Series) -> bool:
+def _follows(values: pd.Series, ranks: pd.Series) -> bool:
     """Say whether a column puts the rows in the target's order, or in its reverse."""
-    return abs(values[y.dropna().index].rank().corr(y.rank())) > COPY
+    return abs(values[ranks.index].rank().corr(ranks)) > COPY
 
 
 def _named(name: str) -> bool:
@@ -187,4 +188,5 @@ def _categories(text: pd.Series, is_first: pd.Series) -> tuple[Columns, str]:
     levels = common.index[1:] if len(counts) == 2 and not (gaps or rare) else common.index
     words = f"categories, {len(common)} of them" + f"; {rare} more too rare to use" * bool(rare)
     words += f"; {gaps} missing, and so in none" * bool(gaps)
+    text = text.astype("category")  # so that codes are compared, not strings
     return {f"{text.name} = {level}": text == level for level in levels}, words

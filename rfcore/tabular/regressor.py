@@ -104,7 +104,8 @@ class RandomFeatureRegressor(RegressorMixin, BaseEstimator):
 
         ridges = tuning.RIDGES if self.ridge is None else np.fmax([self.ridge], tuning.RIDGES[0])
         self.bandwidth_ = self.bandwidth or tuning.choose_bandwidth(samples, waves, ridges, rng)
-        errors, coefs = tuning.ridge_path(samples, waves, self.bandwidth_, ridges)
+        scored = self.ridge is None or self.sparsity is not None
+        errors, coefs = tuning.ridge_path(samples, waves, self.bandwidth_, ridges, scored=scored)
         self.ridge_ = float(ridges[errors.argmin()] if self.ridge is None else self.ridge)
         self.radius_, coef = self.radius, coefs[:, errors.argmin()]
         if self.sparsity:
@@ -119,9 +120,7 @@ class RandomFeatureRegressor(RegressorMixin, BaseEstimator):
         """Return the fitted function at each row of ``X``."""
         check_is_fitted(self, "coef_")
         inputs = self.scaling_(validate_data(self, X, dtype=np.float64, reset=False))
-        used = np.flatnonzero(self.coef_)
-        if not len(used):
-            return np.full(len(inputs), self.intercept_)
+        used = np.flatnonzero(self.coef_) if self.coef_.any() else np.arange(1)
         waves = self.waves_[used]
         coef = self.coef_[used] * np.sqrt(len(used) / len(self.coef_))  # as fewer waves are taller
         batches = row_batches(len(inputs), len(used))
@@ -130,9 +129,8 @@ class RandomFeatureRegressor(RegressorMixin, BaseEstimator):
 
     def _width_for(self, m: int, d: int) -> int:
         """Return the width, unless the fit would not fit in memory."""
-        width = self.width or (
-            MANY_FEATURES if m <= FEW_ROWS and not self.sparsity else tuning.WIDTH
-        )
+        is_cheap = m <= FEW_ROWS and not self.sparsity
+        width = self.width or (MANY_FEATURES if is_cheap else tuning.WIDTH)
         needs_svd = self.ridge is not None and self.ridge < tuning.RIDGES[0]
         rows_held = m if needs_svd or self.sparsity else min(m, width)
         if max(rows_held, d) * width > LARGEST_MATRIX:

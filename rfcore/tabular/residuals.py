@@ -9,13 +9,14 @@ import itertools
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import eigh, get_blas_funcs, get_lapack_funcs, qr
+from scipy.linalg import cho_factor, cho_solve, eigh, get_blas_funcs, get_lapack_funcs, qr
 
 from rfcore.features.solvers.regression import relative_cutoff
 
 LEAST_DIAGONAL = 1e-6  # a smaller P_ii has lost too many digits, if it was found by subtraction
 LEAST_BLOCK = 32  # columns added at a time, in a wide matrix
 BATCH = 2**22  # entries of a tall matrix that are held at a time
+Rows = Callable[[slice], np.ndarray]
 
 
 def squared(values: np.ndarray) -> np.ndarray:
@@ -31,34 +32,39 @@ def spectral_sums(
     return U @ (D * b[:, None]), squared(U) @ D
 
 
-def row_batches(m: int, width: int) -> list[slice]:
-    """Split m rows into runs whose features take little memory."""
-    step = max(1, BATCH // width)
+def row_batches(m: int, width: int, entries: int | None = None) -> list[slice]:
+    """Split m rows into runs whose features have so many entries, or take little memory."""
+    step = max(1, (entries or BATCH) // width)
     return [slice(start, start + step) for start in range(0, m, step)]
 
 
 def by_gram(
-    rows_of: Callable[[slice], np.ndarray], width: int, y: np.ndarray, penalties: np.ndarray
+    rows_of: Rows, width: int, y: np.ndarray, penalties: np.ndarray, *, scored: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean square and a column of coefficients for each penalty, none of them tiny.
 
     It decomposes the smaller Gram matrix, and asks for a tall A a few rows at a time.
+    Unless it is to be ``scored``, a tall A has one penalty, and NaN for its mean square.
     """
     if width >= len(y):  # P is a multiple of (A A* + penalty)^-1
         A = rows_of(slice(None))
-        spectrum, U = eigh(A @ A.conj().T, driver="evd", overwrite_a=True)
+        spectrum, U = np.linalg.eigh(A @ A.conj().T)  # unlike SciPy's, it lets other threads run
         dual, diagonal = spectral_sums(U, y @ U.conj(), spectrum, penalties)
         return squared(dual / diagonal).mean(axis=0), A.conj().T @ dual
 
     batches = row_batches(len(y), width)
-    batch = functools.lru_cache(maxsize=1)(lambda i: rows_of(batches[i]))
+    batch = functools.lru_cache(maxsize=2)(lambda i: rows_of(batches[i]))
+    add_square = get_blas_funcs("herk" if np.iscomplexobj(y) else "syrk", (y,))
     gram, moments = np.zeros((width, width), y.dtype, order="F"), np.zeros(width, y.dtype)
     for i, rows in enumerate(batches):
-        gram += batch(i).conj().T @ batch(i)
+        gram = add_square(1, batch(i).conj().T, 1, gram, lower=True, overwrite_c=True)
         moments += y[rows] @ batch(i).conj()
-    spectrum, V = eigh(gram, driver="evd", overwrite_a=True)
+    if not scored:
+        gram[np.diag_indices(width)] += penalties
+        return np.full(1, np.nan), cho_solve(cho_factor(gram, lower=True), moments[:, None])
+    spectrum, V = eigh(gram, lower=True, driver="evd", overwrite_a=True)
     b, total = moments @ V.conj(), np.zeros(len(penalties))
-    for i, rows in enumerate(batches):
+    for i, rows in reversed(list(enumerate(batches))):  # the last batches are still at hand
         fit, leverage = spectral_sums(batch(i) @ V, b, spectrum, penalties)
         total += squared((y[rows, None] - fit) / (1 - leverage)).sum(axis=0)
     return total / len(y), V @ (b[:, None] / (spectrum[:, None] + penalties))
@@ -70,7 +76,8 @@ def by_svd(A: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     P = P0 + penalty U D U*, where P0 projects off the range of A. If a row alone gives A one of
     its directions, that row of P0 is zero, and the penalty cancels, even as it tends to zero.
     """
-    U, s, _ = np.linalg.svd(A, full_matrices=False)
+    narrow = _triangle(A).conj().T if A.shape[1] > len(A) else A  # with the same U and s
+    U, s, _ = np.linalg.svd(narrow, full_matrices=False)
     negligible = relative_cutoff(None, A.shape) * s[0]
     U, s = U[:, s > negligible], s[s > negligible]
     b = y @ U.conj()
@@ -140,8 +147,7 @@ def by_qr(A: np.ndarray, y: np.ndarray, widths: np.ndarray) -> np.ndarray:
         sound = _inverse(R, m)[1][tall - 1] & (1 - leverage.max(axis=1) > LEAST_DIAGONAL)
         risks[: len(tall)] = np.where(sound, squared((y - fit) / (1 - leverage)).mean(1), np.nan)
     for i, width in enumerate(widths[len(tall) :], len(tall)):
-        R = get_lapack_funcs("geqrt", (A,))(min(m, LEAST_BLOCK), A[:, :width].conj().T)[0]
-        inverse, sound = _inverse(np.triu(R[:m]), width)
+        inverse, sound = _inverse(_triangle(A[:, :width]), width)
         if sound[-1]:  # P is a multiple of (A A*)^-1 = R^-1 R^-*
             risks[i] = squared(inverse @ (y @ inverse.conj()) / squared(inverse).sum(axis=1)).mean()
     return risks
@@ -149,12 +155,16 @@ def by_qr(A: np.ndarray, y: np.ndarray, widths: np.ndarray) -> np.ndarray:
 
 def _partial_sums(Q: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return Q Q* y and the diagonal of Q Q*, in a row for each number of leading columns."""
-    fit, leverage = np.zeros((len(sizes) + 1, len(Q)), Q.dtype), np.zeros((len(sizes) + 1, len(Q)))
-    for i, (start, stop) in enumerate(itertools.pairwise([0, *sizes])):
-        part = Q[:, start:stop]
-        fit[i + 1] = fit[i] + part @ (y @ part.conj())
-        leverage[i + 1] = leverage[i] + np.einsum("ij,ij->i", part, part.conj()).real
-    return fit[1:], leverage[1:]
+    parts = np.split(Q, sizes, axis=1)[:-1]
+    fits = [part @ (y @ part.conj()) for part in parts]
+    leverages = [np.einsum("ij,ij->i", part, part.conj()).real for part in parts]
+    return np.cumsum(fits, axis=0), np.cumsum(leverages, axis=0)
+
+
+def _triangle(A: np.ndarray) -> np.ndarray:
+    """Return the square triangle R with R* R = A A*, for a wide A."""
+    factors = get_lapack_funcs("geqrt", (A,))(min(len(A), LEAST_BLOCK), A.conj().T)[0]
+    return np.triu(factors[: len(A)])
 
 
 def _inverse(R: np.ndarray, longer_side: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,33 +7,28 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from rfcore.features.maps import CACHE_ENTRIES, _phasors
+from rfcore.tabular.residuals import row_batches
+
 TAIL = 0.05  # a column's bulk leaves out this share of its values at each end
 REACH = 5  # an outlier is pulled in to this many times the bulk's span beyond it
 NEIGHBOURS, PROBES = 10, 30  # rows are spaced by the distance to that neighbour, from so many rows
 NEAR_INPUT, NEAR_LABEL = 1e-2, 1e-4  # a near copy, in shares of that spacing and of y's range
 
 
-@dataclass(frozen=True)
 class Scaling:
     """Gives each column that varies the same variance, and a row a mean squared length of 1."""
 
-    varying: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    centre: np.ndarray
-    unit: np.ndarray
-
-    @classmethod
-    def of(cls, X: np.ndarray) -> Self:
-        varying = X.min(axis=0) < X.max(axis=0)
-        X = X[:, varying]
+    def __init__(self, X: np.ndarray) -> None:
+        self.varying = X.min(axis=0) < X.max(axis=0)
+        X = X[:, self.varying]
         bottom = np.quantile(X, TAIL, axis=0, method="higher")
         top = np.quantile(X, 1 - TAIL, axis=0, method="lower")
         reach = np.where(top > bottom, REACH * (top - bottom), np.ptp(X, axis=0))
-        low, high = bottom - reach, top + reach
-        shares = (X.clip(low, high) - bottom) / reach  # whose squares cannot overflow
-        centre, deviation = bottom + reach * shares.mean(axis=0), reach * shares.std(axis=0)
-        return cls(varying, low, high, centre, deviation * np.sqrt(X.shape[1]))
+        self.low, self.high = bottom - reach, top + reach
+        shares = (X.clip(self.low, self.high) - bottom) / reach  # whose squares cannot overflow
+        self.centre = bottom + reach * shares.mean(axis=0)
+        self.unit = reach * shares.std(axis=0) * np.sqrt(X.shape[1])
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return (X[:, self.varying].clip(self.low, self.high) - self.centre) / self.unit
@@ -72,15 +67,13 @@ class Samples:
 
     def features(self, waves: "Waves", bandwidth: float, rows: slice = slice(None)) -> np.ndarray:
         """Return the weighted features of some rows."""
-        A = waves(self.inputs[rows] / bandwidth)
-        A *= self.root[rows, None]
-        return A
+        return waves(self.inputs[rows] / bandwidth, self.root[rows])
 
 
 def originals(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return for each row the one that it copies, perhaps with rounding or jitter, or itself."""
-    first, group = _distinct(np.c_[X, y])
-    points = Scaling.of(X[first])(X[first])
+    first, group = distinct(np.c_[X, y])
+    points = Scaling(X[first])(X[first])
     distances = np.sort(cdist(points[:: 1 + len(points) // PROBES], points))
     radius = NEAR_INPUT * np.median(distances[:, : NEIGHBOURS + 1][:, -1])
     if radius == 0:
@@ -92,7 +85,7 @@ def originals(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return first[np.min(near, axis=1)[group]]
 
 
-def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each distinct row first occurs, and which of them each row is."""
     _, first, group = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     return first, group.ravel()
@@ -104,11 +97,11 @@ def prepare(
     """Merge rows of one input, or one input and label. Add the scaling, and y's centre and unit."""
     centre, unit, source = float(y.mean()), float(np.ptp(y)) or 1.0, originals(X, y)
     X, y = X[source], (y - centre) / unit
-    first, group = _distinct(np.c_[X, y[source]] if by_label else X)
+    first, group = distinct(np.c_[X, y[source]] if by_label else X)
     count = np.bincount(group)
     label = np.bincount(group, y) / count
     scatter = np.bincount(group, (y - label[group]) ** 2) / count
-    scaling = Scaling.of(X[first])
+    scaling = Scaling(X[first])
     return Samples(scaling(X[first]), label, scatter, count), scaling, centre, unit
 
 
@@ -129,9 +122,9 @@ class Waves:
     def __getitem__(self, chosen: slice | np.ndarray) -> "Waves":
         return Waves(self.weights[:, chosen], self.phases[chosen])
 
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        A = inputs @ self.weights
-        A += self.phases
-        np.cos(A, out=A)
-        A *= np.sqrt(2 / len(self))
+    def __call__(self, inputs: np.ndarray, factors: np.ndarray | float = 1.0) -> np.ndarray:
+        """Return the features, each row times its factor."""
+        A, heights = inputs @ self.weights, np.full(len(inputs), factors * np.sqrt(2 / len(self)))
+        for rows in row_batches(len(A), len(self), CACHE_ENTRIES):
+            A[rows] = heights[rows, None] * _phasors(A[rows] + self.phases).real
         return A

@@ -1,17 +1,18 @@
 """A table's leave-one-out error over width and ridge, measured and predicted."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rfcore.arguments import LARGEST_SCALE, array, integer, magnitude, number, sequence, system
+from rfcore.effective_ridge import ridge_equivalent
+from rfcore.features.maps import fourier_kernel
 from rfcore.overflow import refuses_overflow
 from rfcore.tabular import tuning
 from rfcore.tabular.left_out import risk_table
-from rfcore.tabular.prediction import Kernel
 from rfcore.tabular.samples import Samples, Waves, prepare
 from rfcore.threads import one_blas_thread
 from rfcore.trials import run_trials, stream
@@ -21,6 +22,7 @@ LEAST_ROWS, MOST_ROWS = 5, 4000
 WIDEST_RUN = 10_000  # a greater width is only predicted
 FULL_EFFORT = 300  # a matrix with both sides longer gets fewer draws, as it varies less
 AGREEMENT = 0.25  # in the logarithm, with a standard error to spare
+RESOLVED = 1e-13  # a smaller share of the kernel's largest eigenvalue is spoilt by rounding
 
 
 @one_blas_thread()
@@ -99,11 +101,13 @@ def risk_surface(
         bandwidth = tuning.choose_bandwidth(samples, waves, tuning.RIDGES, rng)
     bandwidth = number("bandwidth", bandwidth, 1 / LARGEST_SCALE)
 
-    grid = pd.MultiIndex.from_product([sorted({*widths, *run}), ridges], names=["width", "ridge"])
+    every = sorted({*widths, *run})
+    grid = pd.MultiIndex.from_product([every, ridges], names=["width", "ridge"])
     found = pd.concat([_measure(samples, bandwidth, N, ridges, trials, seed) for N in run])
-    found, kernel = found.reindex(grid), Kernel(samples, bandwidth)
-    found.insert(2, "predicted", [kernel.risk(*point) for point in grid])
-    found.insert(3, "limit", [kernel.risk(math.inf, ridge) for ridge in ridges] * grid.levshape[0])
+    found = found.reindex(grid)
+    *predicted, limit = _predict(samples, bandwidth, [*every, math.inf], ridges)
+    found.insert(2, "predicted", np.ravel(predicted))
+    found.insert(3, "limit", np.tile(limit, len(every)))
     scatter = np.average(samples.scatter, weights=samples.count)  # which no fit can explain
     found[["measured", "predicted", "limit"]] += scatter
     if screen:
@@ -121,8 +125,7 @@ def _widths(given: Iterable[int] | None, m: int) -> tuple[list[int], list[int]]:
         widths = sorted({round(m * 2 ** (k / 2)) for k in [*range(-24, 3), 4, 6, 8, 10]} - {0, 1})
         return widths, [width for width in widths if width <= 4 * m]
     widths = sorted({integer("each of widths", n, 1, 10**12) for n in sequence("widths", given)})
-    run = {width if width <= WIDEST_RUN else 4 * m for width in widths}
-    return widths, sorted(run)
+    return widths, sorted({width if width <= WIDEST_RUN else 4 * m for width in widths})
 
 
 def _measure(
@@ -140,6 +143,30 @@ def _measure(
     risks = run_trials(trial, trials=draws, seed=seed, name=f"width {width}", threads=True)
     each = pd.DataFrame(risks, columns=pd.MultiIndex.from_product([[width], ridges]))
     return pd.DataFrame({"measured": each.mean(), "measured_se": each.sem(), "draws": draws})
+
+
+def _predict(
+    samples: Samples, bandwidth: float, widths: list[float], ridges: list[float]
+) -> Iterator[np.ndarray]:
+    """Yield for each width the means over draws: exact at infinite width, NaN if unresolved.
+
+    With S = (K + nu)^-1, the residual at row i has mean (S y)_i / S_ii, as for the kernel K with
+    a larger penalty nu, and variance (S K S)_ii / S_ii^2 times y'S K S y / (N - tr K S K S).
+    """
+    K = fourier_kernel(samples.inputs.T, 1 / bandwidth) * np.outer(samples.root, samples.root)
+    e, U = np.linalg.eigh(K)
+    e, b, shares = e.clip(0), samples.y @ U, U.T**2
+    for width in widths:
+        nu = len(e) * np.array(ridges)
+        if width < math.inf:  # nu (1 - tr K S / N) = m ridge
+            nu = np.array([ridge_equivalent(e, width, ridge=width * each).kappa for each in nu])
+        nu[e[0] + nu < RESOLVED * e[-1]] = np.nan
+        shifted = e + nu[:, None]  # a row for each ridge, in the basis of K's eigenvectors
+        room = width - np.sum((e / shifted) ** 2, axis=1)
+        room[room <= 0] = np.nan  # the peak itself, where the mean is infinite
+        S, SKS = 1 / shifted, e / shifted**2
+        mean, variance = (S * b) @ U.T, SKS @ shares * (SKS @ b**2 / room)[:, None]
+        yield np.mean((mean**2 + variance) / (S @ shares) ** 2, axis=1)
 
 
 def _confirmed(found: pd.DataFrame) -> pd.Series:

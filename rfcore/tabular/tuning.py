@@ -15,11 +15,11 @@ SEARCH_ROWS, SEARCH_SIDE = 5000, 1000  # the most rows in a search, and its larg
 
 
 def ridge_path(
-    samples: Samples, waves: Waves, bandwidth: float, ridges: np.ndarray
+    samples: Samples, waves: Waves, bandwidth: float, ridges: np.ndarray, *, scored: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each ridge's leave-one-out error, and a column of coefficients for each."""
     rows_of = functools.partial(samples.features, waves, bandwidth)
-    return by_gram(rows_of, len(waves), samples.y, len(samples) * ridges)
+    return by_gram(rows_of, len(waves), samples.y, len(samples) * ridges, scored=scored)
 
 
 def choose_bandwidth(

@@ -110,6 +110,18 @@ def test_each_column_is_treated_for_what_it_is_and_no_cell_is_quoted(read):
     assert "SECRET" not in table.columns.to_csv()
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_codes_with_underscores_are_not_numbers(read, mark):
+    table = read(saved(CLEAN.assign(term=["2024_1", "2024_2"] * 20)), decimal=mark)
+    assert treatment(table, "term").startswith("categories")
+
+
+@pytest.mark.parametrize("form", ["%d.%m.%Y %H:%M", "%d/%m/%y %H:%M", "%m/%d/%Y %I:%M %p"])
+def test_a_date_keeps_its_time_of_day(read, form):
+    table = read(saved(CLEAN.assign(sold=CLEAN.sold + pd.Timedelta(hours=18)), date_format=form))
+    np.testing.assert_allclose(table.X.sold, read(TEXT).X.sold + 0.75, rtol=1e-12)
+
+
 def test_rows_with_no_target_are_encoded_for_prediction(read):
     table = read(saved(CLEAN.assign(price=["", "unknown", *CLEAN.price[2:]])))
     assert (list(table.unlabelled.index), len(table.y)) == ([2, 3], 38)

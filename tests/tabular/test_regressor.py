@@ -8,7 +8,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_friedman1
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -49,6 +49,14 @@ def test_it_is_ridge_cv_on_its_features_in_batches_or_not(width, monkeypatch):
     peer = RidgeCV(200 * tuning.RIDGES, fit_intercept=False).fit(features(model, X), y - y.mean())
     assert 200 * model.ridge_ == pytest.approx(peer.alpha_)
     np.testing.assert_allclose(model.predict(X), y.mean() + peer.predict(features(model, X)), 1e-6)
+
+
+@pytest.mark.parametrize("width", [40, 300])
+def test_with_nothing_to_choose_it_is_ridge_on_its_features(width, monkeypatch):
+    monkeypatch.setattr(residuals, "BATCH", 1300)
+    model = fit(width=width, bandwidth=1, ridge=1e-4)
+    peer = Ridge(200 * 1e-4, fit_intercept=False).fit(features(model, X), y - y.mean())
+    np.testing.assert_allclose(model.coef_, peer.coef_)
 
 
 def test_by_default_it_is_within_a_tenth_of_a_tuned_kernel_ridge():
