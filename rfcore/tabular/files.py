@@ -21,7 +21,7 @@ NUMERIC = re.compile(r"\W*\d")
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_lines(path: Path) -> list[str]:
+def _lines(path: Path) -> list[str]:
     """Read a file in its own encoding, unless it is too large or is not text."""
     try:
         size = path.stat().st_size
@@ -44,8 +44,9 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("\ufeff", "").split())
 
 
-def read_cells(lines: list[str], target: str) -> tuple[pd.DataFrame, str, int]:
+def read_cells(path: Path, target: str) -> tuple[pd.DataFrame, str, int]:
     """Return the cells as text, by line; the delimiter; and how many lines held no data."""
+    lines = _lines(path)
     try:
         delimiter, skipped, header = _find_header(lines, target)
     except csv.Error as error:
@@ -69,9 +70,10 @@ def read_cells(lines: list[str], target: str) -> tuple[pd.DataFrame, str, int]:
                     f"line {line} has {len(row)} cells, but the header has {len(header)}; give "
                     f"each row a cell for each column, and put quotes around any with {delimiter!r}"
                 )
-            rows[line] = row[: len(header)] + [""] * (len(header) - len(row))
+            rows[line] = tuple(row[: len(header)] + [""] * (len(header) - len(row)))
     except csv.Error as error:
         raise ParameterError(f"line {line + 1} has a quote out of place: {error}") from error
+    del lines  # to make room
     require(bool(rows), "the table has a header, but no rows")
     frame = pd.DataFrame(rows.values(), list(rows), _names(header, target), dtype=object)
     last, others = frame.iloc[-1], frame.iloc[:-1]

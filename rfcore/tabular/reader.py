@@ -91,8 +91,7 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         text, delimiter, skipped = files.frame_cells(source, target), ",", 0
     else:
-        path = Path(source).expanduser()
-        text, delimiter, skipped = files.read_cells(files.read_lines(path), target)
+        text, delimiter, skipped = files.read_cells(Path(source).expanduser(), target)
     target = files.column("target", target, text)
     ignore = [files.column("name to ignore", name, text) for name in ignore]
     mark = decimal or cells.usual_mark(text, delimiter)

@@ -101,13 +101,12 @@ def risk_surface(
         bandwidth = tuning.choose_bandwidth(samples, waves, tuning.RIDGES, rng)
     bandwidth = number("bandwidth", bandwidth, 1 / LARGEST_SCALE)
 
-    every = sorted({*widths, *run})
-    grid = pd.MultiIndex.from_product([every, ridges], names=["width", "ridge"])
+    grid = pd.MultiIndex.from_product([sorted({*widths, *run}), ridges], names=["width", "ridge"])
     found = pd.concat([_measure(samples, bandwidth, N, ridges, trials, seed) for N in run])
     found = found.reindex(grid)
-    *predicted, limit = _predict(samples, bandwidth, [*every, math.inf], ridges)
+    *predicted, limit = _predict(samples, bandwidth, [*grid.unique("width"), math.inf], ridges)
     found.insert(2, "predicted", np.ravel(predicted))
-    found.insert(3, "limit", np.tile(limit, len(every)))
+    found.insert(3, "limit", np.tile(limit, len(predicted)))
     scatter = np.average(samples.scatter, weights=samples.count)  # which no fit can explain
     found[["measured", "predicted", "limit"]] += scatter
     if screen:
