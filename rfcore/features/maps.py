@@ -8,19 +8,12 @@ from scipy.linalg.blas import zherk
 from scipy.spatial.distance import cdist
 
 from rfcore.arguments import array, brief, integer, number
+from rfcore.batches import CACHE_ENTRIES, row_batches
+from rfcore.features.phasors import phasors
 from rfcore.overflow import refuses_overflow, require_room
 from rfcore.threads import one_blas_thread
 
-CACHE_ENTRIES = 2**14  # features computed at a time, so that the temporaries stay in cache
 GRAM_ROWS = 256  # the fewest rows in one update of the Gram matrix
-
-# The circle is cut into ticks. A tick's head has 24 bits, so that k times it is exact up to the
-# largest angle. Its tail has the other bits, and the sin(pi) by which np.pi falls short of pi.
-TICKS, LARGEST_ANGLE = 2**14, 1e5
-TICK = 2 * np.pi / TICKS
-TICK_HEAD = float(np.float32(TICK))
-TICK_TAIL = TICK - TICK_HEAD + 2 * np.sin(np.pi) / TICKS
-DIAL = np.exp(1j * TICK_HEAD * np.arange(TICKS)) * np.exp(1j * TICK_TAIL * np.arange(TICKS))
 
 
 @refuses_overflow
@@ -80,7 +73,7 @@ def fourier_features(X: ArrayLike, W: ArrayLike) -> np.ndarray:
     >>> fourier_features([[1.0]], [[0.0, np.pi / 3]]).round(3)
     array([[1. +0.j   , 0.5+0.866j]])
     """
-    return _phasors(_products(*_data_and_weights(X, W)))
+    return phasors(_products(*_data_and_weights(X, W)))
 
 
 def relu_features(X: ArrayLike, W: ArrayLike) -> np.ndarray:
@@ -112,10 +105,9 @@ def fourier_gram(X: ArrayLike, W: ArrayLike) -> np.ndarray:
     """
     X, W = _data_and_weights(X, W)
     m, N = len(X), W.shape[1]
-    rows = max(GRAM_ROWS, CACHE_ENTRIES // N)
     upper = np.zeros((N, N), complex, order="F")
-    for start in range(0, m, rows):
-        block = _phasors(_products(X[start : start + rows], W))
+    for rows in row_batches(m, N, max(GRAM_ROWS * N, CACHE_ENTRIES)):
+        block = phasors(_products(X[rows], W))
         upper = zherk(1 / m, block.T, beta=1.0, c=upper, overwrite_c=True)
     # BLAS was handed the transpose, which needs no copy, so it summed the conjugate.
     gram = upper.conj()
@@ -187,25 +179,3 @@ def _products(X: np.ndarray, W: np.ndarray) -> np.ndarray:
     if not np.isfinite(products).all():
         raise ValueError("X and W are too large: their product overflows")
     return products
-
-
-def _phasors(angles: np.ndarray) -> np.ndarray:
-    """Return exp(i angles) from a table and two terms of a series, in place of a sine and a cosine.
-
-    An angle is k ticks plus a rest r, so small that exp(i r) = 1 - r^2 / 2 + i (r - r^3 / 6).
-    """
-    flat = angles.ravel()
-    result = np.empty(flat.size, complex)
-    for start in range(0, flat.size, CACHE_ENTRIES):
-        part, out = flat[start : start + CACHE_ENTRIES], result[start : start + CACHE_ENTRIES]
-        if max(part.max(), -part.min()) > LARGEST_ANGLE:
-            np.exp(1j * part, out=out)
-            continue
-        k = np.rint(part * (1 / TICK))
-        r = part - k * TICK_HEAD
-        r -= k * TICK_TAIL
-        square = r * r
-        np.subtract(1, square * (1 / 2), out=out.real)
-        np.multiply(r, 1 - square * (1 / 6), out=out.imag)
-        out *= DIAL.take(k.astype(np.intp) & (TICKS - 1), mode="clip")  # which skips a check
-    return result.reshape(angles.shape)

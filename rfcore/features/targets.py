@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 from scipy.special import roots_hermitenorm
 
 from rfcore.arguments import EPSILON, array, brief, integer, magnitude, vector
+from rfcore.batches import row_batches
 from rfcore.features.maps import fourier_features, fourier_kernel
 from rfcore.overflow import finite, refuses_overflow, require_room
 
 RISK_TOLERANCE = 1e-3  # the relative error above which no risk is returned
-BLOCK_ENTRIES = 2**20  # of the kernel or of the features, held at a time
-KERNEL_ROWS = 128  # the most in a block; small blocks gain most from symmetry
+KERNEL_ROWS = 128  # in a block of the kernel; small blocks gain most from symmetry
 MAX_NODES = 300_000  # of a quadrature rule
 
 
@@ -187,7 +187,7 @@ def exact_risk(target: Bump | Linear, W: ArrayLike, coef: ArrayLike, gamma: floa
         raise ValueError(f"coef has {len(coef)} entries, but W has {W.shape[1]} columns")
     parts = np.column_stack([coef.real, coef.imag, abs(coef)])
     forms = np.zeros(3)
-    for rows in _blocks(len(coef), len(coef), KERNEL_ROWS):
+    for rows in row_batches(len(coef), 1, KERNEL_ROWS):
         # K is symmetric, so the entries to the right of a diagonal block count for those below it.
         K = fourier_kernel(W[:, rows], gamma, other=W[:, rows.start :])
         counted = np.vstack([parts[rows], 2 * parts[rows.stop :]])
@@ -232,7 +232,7 @@ def _risk_by_quadrature(
         X, mass = gamma * nodes[grid], np.prod(weights[grid] / weights.sum(), axis=1)
         risk = sum(
             mass[rows] @ abs(target(X[rows]) - fourier_features(X[rows], W) @ coef) ** 2
-            for rows in _blocks(len(X), len(coef))
+            for rows in row_batches(len(X), 4 * len(coef))  # complex, with temporaries
         )
         # The residual's rounding errors are independent between nodes, and so add in squares.
         if abs(risk - previous) + (4 * rounding) ** 2 <= RISK_TOLERANCE * risk:
@@ -242,11 +242,6 @@ def _risk_by_quadrature(
         f"the risk is lost to cancellation (coef has norm {np.linalg.norm(coef):.1e}), and "
         f"quadrature in {d} dimensions does not resolve it; estimate it on a test sample"
     )
-
-
-def _blocks(rows: int, columns: int, most: int = sys.maxsize) -> list[slice]:
-    step = max(1, min(most, BLOCK_ENTRIES // columns))
-    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def _data(X: ArrayLike, d: int) -> np.ndarray:

@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rfcore.arguments import integer, magnitude, number
+from rfcore.batches import row_batches
 from rfcore.features.solvers.regression import least_squares
 from rfcore.overflow import refuses_overflow
 from rfcore.tabular import tuning
-from rfcore.tabular.residuals import row_batches
 from rfcore.tabular.samples import Samples, Waves, prepare
 from rfcore.tabular.sparse import choose_radius, pruned_pursuit
 from rfcore.threads import one_blas_thread

@@ -11,11 +11,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, eigh, get_blas_funcs, get_lapack_funcs, qr
 
+from rfcore.batches import row_batches
 from rfcore.features.solvers.regression import relative_cutoff
+from rfcore.features.triangle import Triangle
 
 LEAST_DIAGONAL = 1e-6  # a smaller P_ii has lost too many digits, if it was found by subtraction
 LEAST_BLOCK = 32  # columns added at a time, in a wide matrix
-BATCH = 2**22  # entries of a tall matrix that are held at a time
+
 Rows = Callable[[slice], np.ndarray]
 
 
@@ -30,12 +32,6 @@ def spectral_sums(
     """Return U D b and the diagonal of U D U*, for each D = 1 / (spectrum + penalty)."""
     D = 1 / (spectrum[:, None] + penalties)
     return U @ (D * b[:, None]), squared(U) @ D
-
-
-def row_batches(m: int, width: int, entries: int | None = None) -> list[slice]:
-    """Split m rows into runs whose features have so many entries, or take little memory."""
-    step = max(1, (entries or BATCH) // width)
-    return [slice(start, start + step) for start in range(0, m, step)]
 
 
 def by_gram(
@@ -76,7 +72,7 @@ def by_svd(A: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     P = P0 + penalty U D U*, where P0 projects off the range of A. If a row alone gives A one of
     its directions, that row of P0 is zero, and the penalty cancels, even as it tends to zero.
     """
-    narrow = _triangle(A).conj().T if A.shape[1] > len(A) else A  # with the same U and s
+    narrow = Triangle(A).R.conj().T if A.shape[1] > len(A) else A  # with the same U and s
     U, s, _ = np.linalg.svd(narrow, full_matrices=False)
     negligible = relative_cutoff(None, A.shape) * s[0]
     U, s = U[:, s > negligible], s[s > negligible]
@@ -147,7 +143,7 @@ def by_qr(A: np.ndarray, y: np.ndarray, widths: np.ndarray) -> np.ndarray:
         sound = _inverse(R, m)[1][tall - 1] & (1 - leverage.max(axis=1) > LEAST_DIAGONAL)
         risks[: len(tall)] = np.where(sound, squared((y - fit) / (1 - leverage)).mean(1), np.nan)
     for i, width in enumerate(widths[len(tall) :], len(tall)):
-        inverse, sound = _inverse(_triangle(A[:, :width]), width)
+        inverse, sound = _inverse(Triangle(A[:, :width].conj().T).R, width)
         if sound[-1]:  # P is a multiple of (A A*)^-1 = R^-1 R^-*
             risks[i] = squared(inverse @ (y @ inverse.conj()) / squared(inverse).sum(axis=1)).mean()
     return risks
@@ -159,12 +155,6 @@ def _partial_sums(Q: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[np.n
     fits = [part @ (y @ part.conj()) for part in parts]
     leverages = [np.einsum("ij,ij->i", part, part.conj()).real for part in parts]
     return np.cumsum(fits, axis=0), np.cumsum(leverages, axis=0)
-
-
-def _triangle(A: np.ndarray) -> np.ndarray:
-    """Return the square triangle R with R* R = A A*, for a wide A."""
-    factors = get_lapack_funcs("geqrt", (A,))(min(len(A), LEAST_BLOCK), A.conj().T)[0]
-    return np.triu(factors[: len(A)])
 
 
 def _inverse(R: np.ndarray, longer_side: int) -> tuple[np.ndarray, np.ndarray]:

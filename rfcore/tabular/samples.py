@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from rfcore.features.maps import CACHE_ENTRIES, _phasors
-from rfcore.tabular.residuals import row_batches
+from rfcore.batches import CACHE_ENTRIES, row_batches
+from rfcore.features.phasors import phasors
 
 TAIL = 0.05  # a column's bulk leaves out this share of its values at each end
 REACH = 5  # an outlier is pulled in to this many times the bulk's span beyond it
@@ -126,5 +126,5 @@ class Waves:
         """Return the features, each row times its factor."""
         A, heights = inputs @ self.weights, np.full(len(inputs), factors * np.sqrt(2 / len(self)))
         for rows in row_batches(len(A), len(self), CACHE_ENTRIES):
-            A[rows] = heights[rows, None] * _phasors(A[rows] + self.phases).real
+            A[rows] = heights[rows, None] * phasors(A[rows] + self.phases).real
         return A

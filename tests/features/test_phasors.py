@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rfcore import fourier_features
-from rfcore.features.maps import LARGEST_ANGLE, TICK, TICKS
+from rfcore.features.phasors import LARGEST_ANGLE, TICK, TICKS
 
 
 @pytest.mark.parametrize(

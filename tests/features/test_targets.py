@@ -20,7 +20,7 @@ def gaussian_rule(scale):
 
 @pytest.mark.parametrize("f", [BUMP, Bump(2, SIGMA), Linear([1.0, -2.0])])
 def test_closed_forms_match_quadrature(f, monkeypatch):
-    monkeypatch.setattr(targets, "BLOCK_ENTRIES", 20)
+    monkeypatch.setattr(targets, "KERNEL_ROWS", 2)
     rng = np.random.default_rng(0)
     W, coef = SIGMA * rng.normal(size=(2, 7)), rng.normal(size=(7, 2)) @ [1, 1j]
     X, mass = gaussian_rule(GAMMA)

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rfcore import RandomFeatureRegressor, basis_pursuit
-from rfcore.tabular import residuals, tuning
+from rfcore import RandomFeatureRegressor, basis_pursuit, batches
+from rfcore.tabular import tuning
 from rfcore.tabular.samples import Waves
 
 X, y = make_friedman1(200, n_features=6, noise=1.0, random_state=0)
@@ -44,7 +44,7 @@ def test_the_features_approximate_the_gaussian_kernel():
 
 @pytest.mark.parametrize("width", [40, 300])
 def test_it_is_ridge_cv_on_its_features_in_batches_or_not(width, monkeypatch):
-    monkeypatch.setattr(residuals, "BATCH", 1300)
+    monkeypatch.setattr(batches, "MEMORY_ENTRIES", 1300)
     model = fit(width=width)
     peer = RidgeCV(200 * tuning.RIDGES, fit_intercept=False).fit(features(model, X), y - y.mean())
     assert 200 * model.ridge_ == pytest.approx(peer.alpha_)
@@ -53,7 +53,7 @@ def test_it_is_ridge_cv_on_its_features_in_batches_or_not(width, monkeypatch):
 
 @pytest.mark.parametrize("width", [40, 300])
 def test_with_nothing_to_choose_it_is_ridge_on_its_features(width, monkeypatch):
-    monkeypatch.setattr(residuals, "BATCH", 1300)
+    monkeypatch.setattr(batches, "MEMORY_ENTRIES", 1300)
     model = fit(width=width, bandwidth=1, ridge=1e-4)
     peer = Ridge(200 * 1e-4, fit_intercept=False).fit(features(model, X), y - y.mean())
     np.testing.assert_allclose(model.coef_, peer.coef_)
