@@ -16,7 +16,7 @@ from rfcore.trials import stream
 
 Problem = tuple[np.ndarray, np.ndarray, float]
 NOISE = 0.05  # as a share of the norm of the labels
-SEED = 1  # the solver's constants were chosen on seed 0
+SEED = 2  # the solver was tuned on seeds 0 and 1 only
 
 
 def noisy(rng: np.random.Generator, A: np.ndarray, y: np.ndarray) -> Problem:
@@ -63,7 +63,7 @@ def ours(A: np.ndarray, y: np.ndarray, radius: float) -> tuple[float, float]:
     assert np.abs(A.conj().T @ fit.dual).max() <= 1 + 1e-12
     assert norm(A @ fit.coef - y) <= (1 + 1e-6) * radius
     assert np.vdot(fit.dual, y).real - radius * norm(fit.dual) >= (1 - 1e-6) * value
-    return cpu_seconds(partial(basis_pursuit, A, y, radius), repeats=1), value
+    return cpu_seconds(partial(basis_pursuit, A, y, radius)), value
 
 
 def against_cvxpy(A: np.ndarray, y: np.ndarray, radius: float) -> tuple[float, float]:
@@ -85,7 +85,7 @@ def against_spgl1(A: np.ndarray, y: np.ndarray, radius: float) -> tuple[float, f
     from spgl1 import spg_bpdn
 
     logging.getLogger("spgl1").setLevel(logging.ERROR)
-    theirs = cpu_seconds(partial(spg_bpdn, A, y, radius, iscomplex=np.iscomplexobj(A)), repeats=1)
+    theirs = cpu_seconds(partial(spg_bpdn, A, y, radius, iscomplex=np.iscomplexobj(A)))
     return ours(A, y, radius)[0], theirs
 
 

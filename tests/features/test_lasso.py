@@ -44,11 +44,13 @@ def test_reweighing_gives_the_new_regression_and_makes_up_for_drift():
 def test_descent_is_that_of_phi():
     trials = WEIGHTS * np.random.default_rng(1).lognormal(size=(40, 4))
     falls = [phi(weights, 0.6) < phi(WEIGHTS, 0.6) for weights in trials]
-    assert [ridge.descends(dense(WEIGHTS), dense(weights), 0.6) for weights in trials] == falls
+    assert [dense(weights).improves_on(dense(WEIGHTS), 0.6) for weights in trials] == falls
     assert 0 < sum(falls) < 40
 
 
-def test_one_bold_step_solves_the_lasso_on_orthogonal_columns():
+@pytest.mark.parametrize("few_columns", [0, 4])
+def test_one_bold_step_solves_the_lasso_on_orthogonal_columns(monkeypatch, few_columns):
+    monkeypatch.setattr(f"{Model.__module__}.FEW_COLUMNS", few_columns)
     Q, b = np.fft.fft(np.eye(4), norm="ortho"), np.array([3j, -2, 0.5, 1 + 1j])
     start = dense(WEIGHTS, Q, Q @ b)
     model = Model(Q, ridge.factorise(Q, WEIGHTS), start)
@@ -67,14 +69,16 @@ def test_the_cautious_steps_are_fractions_of_newtons():
     assert_allclose([first, second], [WEIGHTS + newton, WEIGHTS + 0.4 * newton])
 
 
-@pytest.mark.parametrize("rough", [False, True])
-def test_a_step_in_the_span_of_the_columns_is_the_same_step(rough):
+@pytest.mark.parametrize("roughness", [1, 1.1])
+def test_a_step_in_the_span_of_the_columns_is_the_same_step(roughness):
     drift = 0.01 * Y[::-1]
-    old = dense(WEIGHTS, y=Y - drift)
-    arguments = old, drift, Limits(1e-3, 0.5, 10), 1.02 * norm(old.residual) ** 2, rough
-    plain, rotated = path._step(B, *arguments), path._step_in_span(B.copy(), *arguments)
-    assert 1e-3 < plain.goal < 10 and rotated.goal == pytest.approx(plain.goal)
-    assert_same(rotated.fit, plain.fit)
+    old = dense(WEIGHTS, y=Y - drift)._replace(weights=roughness * WEIGHTS)
+    arguments = old, drift, Limits(1e-3, 0.5, 10), 1.02 * norm(old.residual) ** 2
+    plain, goal, _ = path._step(B, *arguments, None)
+    rotated, rotated_goal, _ = path._step_in_span(B.copy(), *arguments)
+    assert 1e-3 < goal < 10 and rotated_goal == pytest.approx(goal)
+    assert_same(rotated, plain)
+    assert_same(plain, dense(plain.weights))
 
 
 @pytest.mark.parametrize("root", [0.02, 0.49999, 0.50001, 0.9])
@@ -84,7 +88,8 @@ def test_a_penalty_out_of_patience_closes_in_on_the_root_and_never_loses_it(root
         limits = penalty.limits(np.array([penalty.value]), np.ones(1), penalty.value / root - 1)
         assert penalty.low < root < penalty.high
         assert penalty.low < limits.floor <= limits.likely <= limits.ceiling < penalty.high
-        penalty.move(np.clip(root * (1 + (-0.5) ** turn), limits.floor, limits.ceiling), limits)
+        guess = root * (1 + (-0.5) ** turn)
+        penalty.goal = penalty.value = np.clip(guess, limits.floor, limits.ceiling)
     assert penalty.value == pytest.approx(root, rel=1e-3)
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from rfcore import basis_pursuit
 from rfcore.features.solvers import conic
-from rfcore.features.solvers.lasso import path
+from rfcore.features.solvers.lasso import gradient, path
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -51,6 +51,30 @@ def test_gradient_steps_alone_reach_newtons_answer(monkeypatch, is_complex, scal
 def test_newton_finishes_what_gradient_steps_leave(is_complex, share, count):
     A, y = planted(is_complex, count)
     certified(A, y, share * norm(y))
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e100])
+def test_splitting_finishes_a_support_larger_than_the_rows(monkeypatch, scale):
+    A, y = planted(True, 800, (200, 800))
+    with monkeypatch.context() as patch:
+        patch.setattr(path, "FEW_ROWS", np.inf)
+        expected = certified(A, y, 0.05 * norm(y))
+    assert np.count_nonzero(expected) > len(A)
+    monkeypatch.setattr(path, "STEPS", 0)
+    assert_allclose(scale * certified(scale * A, y, 0.05 * norm(y)), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_splitting_gives_soft_thresholding_from_a_start_that_has_drifted(is_complex):
+    Q, b = np.linalg.qr(planted(is_complex, shape=(80, 80))[0])[0], np.linspace(-2, 3, 80)
+    y, t = Q @ b, 2.0
+    c, r = 0.5 * b.astype(Q.dtype), 0.4 * y
+    start, aim = gradient.Start(c, r, Q.conj().T @ r, 0.5), (norm(b.clip(-1, 1)), 0.1, 1e-9)
+    U = np.sqrt(1 + t) * np.eye(80)
+    coef, residual, penalty, _ = gradient._split(Q, t, U, start, y - Q @ c - r, aim)
+    assert penalty == pytest.approx(1, rel=1e-2)
+    assert_allclose(coef, b - b.clip(-1, 1), atol=1e-2)
+    assert_allclose(residual, Q @ b.clip(-1, 1), atol=1e-2)
 
 
 def test_repeated_and_zero_columns_change_nothing():

@@ -1,7 +1,7 @@
 """Basis pursuit, CS (4.7), with a certificate for every answer."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,7 +85,7 @@ def basis_pursuit(A: ArrayLike, y: ArrayLike, radius: float) -> Pursuit:
     if radius * (1 + TOLERANCE) >= length:
         return Pursuit(np.zeros(A.shape[1], dtype), np.zeros_like(y), 0.0)
     y, share = y / length, radius / length
-    if fit := _lasso(A, y, share) or _certify(A, y, share, conic.solve(A, y, _aim(share) * WIDER)):
+    if fit := _solve(A, y, share, cvxpy=True):
         return Pursuit(fit.coef * length, fit.dual, fit.gap)
     U, singular, _ = svd(A, full_matrices=False)
     singular /= singular[0] or 1
@@ -93,7 +93,7 @@ def basis_pursuit(A: ArrayLike, y: ArrayLike, radius: float) -> Pursuit:
         residual = norm(y - U @ (y @ U.conj() * singular**2 / (singular**2 + cutoff**2)))  # ridge
         least = float(f"{residual * length * (1 + 1e-6):.7g}")  # try it as it will be printed
         works = least * (1 + TOLERANCE) >= length
-        if residual > max(share, ZERO) and (works or _lasso(A, y, least / length)):
+        if residual > max(share, ZERO) and (works or _solve(A, y, least / length, cvxpy=False)):
             lost = (
                 f" (singular values near or below {cutoff:g} of the largest are lost to rounding)"
             )
@@ -107,22 +107,14 @@ def basis_pursuit(A: ArrayLike, y: ArrayLike, radius: float) -> Pursuit:
     )
 
 
-def _aim(radius: float) -> float:
-    return max(radius, ZERO / 2)
+def _solve(A: np.ndarray, y: np.ndarray, radius: float, *, cvxpy: bool) -> Pursuit | None:
+    """Return the first candidate that passes both tests, for a unit vector ``y``, or None.
 
-
-def _lasso(A: np.ndarray, y: np.ndarray, radius: float) -> Pursuit | None:
-    """Follow the lasso to the radius and, failing that, to a slightly wider one."""
-    aims = _aim(radius), _aim(radius) * WIDER
-    return _certify(A, y, radius, (pair for aim in aims for pair in follow(A, y, aim)))
-
-
-def _certify(
-    A: np.ndarray, y: np.ndarray, radius: float, candidates: Iterable[tuple[np.ndarray, np.ndarray]]
-) -> Pursuit | None:
-    """Return the first candidate that passes both tests, for a unit vector ``y``, or None."""
-    allowed = max(radius * (1 + TOLERANCE), ZERO)
-    for c, z in candidates:
+    They come from the lasso at the radius, then at a slightly wider one, and last from cvxpy.
+    """
+    aim, allowed = max(radius, ZERO / 2), max(radius * (1 + TOLERANCE), ZERO)
+    last_resort = conic.solve(A, y, aim * WIDER) if cvxpy else ()
+    for c, z in chain(follow(A, y, aim), follow(A, y, aim * WIDER), last_resort):
         bound, total = np.vdot(z, y).real - radius * norm(z), np.abs(c).sum()
         if bound >= (1 - TOLERANCE) * total:
             terms = A.compress(c != 0, axis=1)

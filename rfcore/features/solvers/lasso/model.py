@@ -22,7 +22,8 @@ from scipy.optimize import nnls
 from rfcore.features.solvers.lasso.penalty import Limits
 from rfcore.features.solvers.lasso.ridge import Ridge
 
-PIVOTS = 12  # guesses at the free set before Lawson and Hanson's slower, surer method
+PIVOTS = 12  # guesses at the free set before Lawson and Hanson's surer method
+FEW_COLUMNS = 70  # up to here their method is also the quicker
 DAMPING = 1e-11  # added to the unit diagonal of H, which repeated columns make singular
 
 
@@ -55,16 +56,17 @@ class Model:
         terms = np.array([self.unit * self.moduli, -self.unit]).T
         held = np.array([0 * least_x, least_x]).T
         free = (least_x < 0) | (self.moduli > limits.likely)
-        for guess in range(PIVOTS + 1):
-            if guess == PIVOTS:
-                free = self._free_set(self._right_side(limits.likely), least_x)
+        pivots, penalty = PIVOTS if len(free) > FEW_COLUMNS else 0, limits.likely
+        for guess in range(pivots + 2):
+            if guess >= pivots:
+                free = self._free_set(terms @ [1 / penalty, 1], least_x)
             X = self._solve_free(terms, held, free)
 
             # So (2) is affine in the penalty, and meets the radius at the root of a quadratic.
             shift, slope = -self.solve_triangle(self.factor, self.C @ X)[0].T
             goal = min(_crossing(self.at.residual + shift, slope, room), limits.ceiling)
             penalty = max(goal, limits.floor)
-            x, right_side = X[:, 0] / penalty + X[:, 1], self._right_side(penalty)
+            x, right_side = X @ [1 / penalty, 1], terms @ [1 / penalty, 1]
 
             # A free weight must stay positive, and a held one must not have |g_new| > penalty.
             should_be_free = np.where(free, x > least_x, self.H @ x < right_side)
@@ -87,10 +89,6 @@ class Model:
         step = np.where(free, step, -self.at.weights)
         for length in 0.4 ** np.arange(12):
             yield (self.at.weights + length * step).clip(0)
-
-    def _right_side(self, penalty: float) -> np.ndarray:
-        """Return the right side of (1), in the units of x."""
-        return self.unit * (self.moduli / penalty - 1)
 
     def _free_set(self, right_side: np.ndarray, least: np.ndarray) -> np.ndarray:
         """Tell where the minimiser of x' H x / 2 - right_side' x over x >= least is off its bound.

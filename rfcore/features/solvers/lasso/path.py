@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 from scipy.linalg import get_lapack_funcs
@@ -11,20 +11,14 @@ from rfcore.arguments import EPSILON
 from rfcore.features.solvers.lasso.gradient import Start, approach
 from rfcore.features.solvers.lasso.model import Model
 from rfcore.features.solvers.lasso.penalty import Limits, Penalty
-from rfcore.features.solvers.lasso.ridge import Ridge, correlate, descends, factorise, norm, reweigh
+from rfcore.features.solvers.lasso.ridge import Ridge, correlate, norm, reweigh, working_set
 
 STEPS = 1000
 NEWCOMERS = 30  # columns that may join in one step, or half the support if that is more
-CROWDED = 0.55  # the strongest columns are near copies if they have this coherence
+CROWDED = 0.7  # the strongest columns are near copies if they have this coherence
 SPREAD = 10  # newcomers are then picked from this many times as many candidates
 FEW_ROWS = 64  # with fewer, Newton's steps are so cheap that gradient steps save little
 TALL = 0.6  # with fewer columns than this for each row, a QR of the working set saves time
-
-
-class _Step(NamedTuple):
-    fit: Ridge
-    goal: float  # the penalty that would meet the radius
-    factor: np.ndarray | None  # of the new M, if the next step can use it
 
 
 def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -44,19 +38,19 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
     coef, residual, correlations, value = start
     weights, moduli = np.abs(coef) / value, np.abs(correlations)
     penalty = Penalty(value, goal=start.goal(radius))
-    aim, factor, rough = radius, None, bool(coef.any())  # rough: c = V g holds only nearly
+    aim, factor = radius, None
 
     for _ in range(STEPS):
         # 1. Choose the range of the penalty, and the columns B that may carry weight.
         limits = penalty.limits(moduli, weights, overshoot=norm(residual) / aim - 1)
-        work = _working_set(weights, moduli, limits.likely, SPREAD if crowded else 1)
-        if penalty.exhausted or not len(work):
+        work = working_set(weights, moduli, limits.likely, NEWCOMERS, SPREAD if crowded else 1)
+        if penalty.exhausted or not work.any():
             return
         B = A[:, work] * (1 / scale)
         old = Ridge(weights[work], coef[work], residual, correlations[work])
 
         # 2. Aim inside the radius, by as much as rounding can add to y - B c.
-        rounding = EPSILON * norm(B.T) / math.sqrt(len(work))  # of a product with a unit vector
+        rounding = EPSILON * norm(B.T) / math.sqrt(B.shape[1])  # of a product with a unit vector
         noise = 4 * (EPSILON + rounding * norm(old.coef))
         aim = max(radius - noise, radius / 2)
         drift = y - B @ old.coef - residual  # what the updates of r have lost
@@ -64,12 +58,11 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
             drift[:] = 0
 
         # 3. Take the step, and correlate every column with the new residual.
-        if len(work) < TALL * len(B):
-            new, goal, factor = _step_in_span(B, old, drift, limits, aim**2, rough)
+        if B.shape[1] < TALL * len(B):
+            new, goal, factor = _step_in_span(B, old, drift, limits, aim**2)
         else:
-            new, goal, factor = _step(B, old, drift, limits, aim**2, rough, factor)
-        rough = False
-        penalty.move(goal, limits)
+            new, goal, factor = _step(B, old, drift, limits, aim**2, factor)
+        penalty.goal, penalty.value = goal, max(goal, limits.floor)
         weights[work], coef[work], residual = new.weights, new.coef, new.residual
         correlations = correlate(A, residual) / scale
         moduli = np.abs(correlations)
@@ -89,52 +82,26 @@ def _coherence(A: np.ndarray, scale: float, correlations: np.ndarray) -> float:
     return (norm(B @ g) / (norm(B) * norm(g))) ** 2
 
 
-def _working_set(
-    weights: np.ndarray, moduli: np.ndarray, penalty: float, spread: int
-) -> np.ndarray:
-    """Return the support, then the columns whose correlations most exceed the penalty.
-
-    With a ``spread`` above 1, ever more are passed over down the ranks, for variety.
-    """
-    support = weights.nonzero()[0]
-    newcomers = ((weights == 0) & (moduli > penalty)).nonzero()[0]
-    places = max(NEWCOMERS, len(support) // 2)
-    if len(newcomers) > places:
-        passed_over = min(len(newcomers), spread * places) - places
-        place = np.arange(places)
-        ranks = place + passed_over * place**2 // places**2
-        newcomers = newcomers[np.argsort(-moduli[newcomers])[ranks]]
-    return np.concatenate([support, newcomers])
-
-
 def _step(
-    B: np.ndarray,
-    old: Ridge,
-    drift: np.ndarray,
-    limits: Limits,
-    room: float,
-    rough: bool,
-    factor: np.ndarray | None = None,
-) -> _Step:
-    """Step towards |r|^2 = ``room``: boldly if that lowers phi, and else ever more cautiously."""
-    if rough:
-        old, factor = reweigh(B, old, old.weights, drift)
+    B: np.ndarray, old: Ridge, drift: np.ndarray, limits: Limits, room: float, U: np.ndarray | None
+) -> tuple[Ridge, float, np.ndarray]:
+    """Return the next regression, the penalty that would give |r|^2 = ``room``, and the new U."""
+    if U is None:  # this also mends a start at which c = V g holds only roughly
+        old, U = reweigh(B, old, old.weights, drift)
         drift = np.zeros_like(drift)
-    model = Model(B, factorise(B, old.weights) if factor is None else factor, old)
-    weights, goal = model.bold_step(limits, room)
+    model = Model(B, U, old)
+    bold, goal = model.bold_step(limits, room)
     penalty = max(goal, limits.floor)
-    new, factor = reweigh(B, old, weights, drift)
-    if not descends(old, new, penalty):
-        for weights in model.cautious_steps(penalty):
-            new, factor = reweigh(B, old, weights, drift)
-            if descends(old, new, penalty):
-                break
-    return _Step(new, goal, factor)
+    for weights in chain([bold], model.cautious_steps(penalty)):  # until phi falls
+        new, U = reweigh(B, old, weights, drift)
+        if new.improves_on(old, penalty):
+            break
+    return new, goal, U
 
 
 def _step_in_span(
-    B: np.ndarray, old: Ridge, drift: np.ndarray, limits: Limits, room: float, rough: bool
-) -> _Step:
+    B: np.ndarray, old: Ridge, drift: np.ndarray, limits: Limits, room: float
+) -> tuple[Ridge, float, None]:
     """Take the same step on the k x k triangle of B = QR, which overwrites B.
 
     In the basis Q, the weights move only the first k entries of the residual.
@@ -147,10 +114,10 @@ def _step_in_span(
     both = np.array([old.residual, drift]).T
     residual, drift = multiply_by_q("L", adjoint, packed, tau, both, 2)[0].T
 
-    inside, outside = residual[:k], residual[k:]
-    room_inside = room - norm(outside + drift[k:] if rough else outside) ** 2
-    new, goal, _ = _step(R, old._replace(residual=inside), drift[:k], limits, room_inside, rough)
+    inside, outside = residual[:k], residual[k:] + drift[k:]
+    room_inside = room - norm(outside) ** 2
+    new, goal, _ = _step(R, old._replace(residual=inside), drift[:k], limits, room_inside, None)
 
-    residual = np.concatenate([new.residual, outside + drift[k:]])
+    residual = np.concatenate([new.residual, outside])
     residual = multiply_by_q("L", "N", packed, tau, residual[:, None], 1)[0][:, 0]
-    return _Step(new._replace(residual=residual), goal, None)
+    return new._replace(residual=residual), goal, None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 PATIENCE = 30  # steps that may be spent on settling the penalty, and on polishing
-SHRINK = 0.3  # least ratio of the penalty to the largest correlation
+SHRINK = 0.3  # least ratio of the penalty to the largest correlation, or twice the error if less
 LEAP = 0.01  # the same, after a step that was all but exact
 
 
@@ -52,16 +52,13 @@ class Penalty:
             self.polishing += 1
 
         if self.settling <= PATIENCE:
-            floor = min((LEAP if error < 0.01 else SHRINK) * strongest, self.value)
+            shrink = LEAP if error < 0.01 else min(2 * error, SHRINK)
+            floor = min(shrink * strongest, self.value)
             likely = max(self.goal, floor)
             return Limits(floor, likely, 2 * likely)
         if error > 1e-5:
             return Limits(self.value, self.value, self.value)
         return self._narrow(overshoot)
-
-    def move(self, goal: float, limits: Limits) -> None:
-        """Record a step that aimed at ``goal``, and went no lower than its floor."""
-        self.goal, self.value = goal, max(goal, limits.floor)
 
     def _narrow(self, overshoot: float) -> Limits:
         """Shrink the bracket from a solved lasso, and allow all but a tenth at each of its ends."""

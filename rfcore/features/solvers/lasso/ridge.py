@@ -17,15 +17,40 @@ class Ridge(NamedTuple):
     residual: np.ndarray  # r = y - B c
     correlations: np.ndarray  # g = B* r
 
+    def improves_on(self, old: "Ridge", penalty: float) -> bool:
+        """Whether phi has fallen, or risen by no more than rounding error.
+
+        Its change is exactly sum dv (penalty^2 - Re conj(g_old) g), with no large terms to cancel.
+        """
+        moved = self.weights - old.weights
+        products = (old.correlations.conj() * self.correlations).real
+        return moved @ (1 - products / penalty**2) <= 1e-7 * np.abs(moved).sum()
+
 
 def norm(x: np.ndarray) -> float:
     """Return the Euclidean norm, without the overhead of ``np.linalg.norm``."""
-    return math.sqrt(np.vdot(x, x).real)
+    return np.float64(math.sqrt(np.vdot(x, x).real))  # so that 0 / 0 is NaN, and not an error
 
 
 def correlate(B: np.ndarray, r: np.ndarray) -> np.ndarray:
     """Return B* r, without a conjugated copy of B."""
     return (r.conj() @ B).conj()
+
+
+def working_set(
+    coef: np.ndarray, moduli: np.ndarray, least: float, places: int, spread: int = 1
+) -> np.ndarray:
+    """Mark the support of ``coef``, and the columns whose correlations most exceed ``least``.
+
+    With a ``spread`` above 1, ever more are passed over down the ranks, for variety.
+    """
+    work = coef != 0
+    newcomers = (~work & (moduli > least)).nonzero()[0]
+    places = min(max(places, int(work.sum()) // 2), len(newcomers))
+    passed_over, place = min(len(newcomers), spread * places) - places, np.arange(places)
+    ranks = place + passed_over * place**2 // places**2
+    work[newcomers[np.argsort(-moduli[newcomers])[ranks]]] = True
+    return work
 
 
 def factorise(B: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -57,13 +82,3 @@ def reweigh(
     change = solve(factor, drift - B @ jump)[0]
     correlations = old.correlations + correlate(B, change)
     return Ridge(weights, weights * correlations, old.residual + change, correlations), factor
-
-
-def descends(old: Ridge, new: Ridge, penalty: float) -> bool:
-    """Whether phi falls, or rises by no more than rounding error.
-
-    Its change is exactly sum dv (penalty^2 - Re conj(g_old) g_new), with no large terms to cancel.
-    """
-    moved = new.weights - old.weights
-    products = (old.correlations.conj() * new.correlations).real
-    return moved @ (1 - products / penalty**2) <= 1e-7 * np.abs(moved).sum()
