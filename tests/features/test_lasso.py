@@ -37,7 +37,7 @@ def test_the_factor_is_a_root_of_m(scale):
 
 def test_reweighing_gives_the_new_regression_and_makes_up_for_drift():
     drift, weights = 0.01 * Y[::-1], np.array([0, 2, 0.1, 1])
-    found, _ = ridge.reweigh(B, dense(WEIGHTS, y=Y - drift), weights, drift)
+    found, _ = dense(WEIGHTS, y=Y - drift).reweigh(B, weights, drift)
     assert_same(found, dense(weights))
 
 
@@ -69,13 +69,13 @@ def test_the_cautious_steps_are_fractions_of_newtons():
     assert_allclose([first, second], [WEIGHTS + newton, WEIGHTS + 0.4 * newton])
 
 
-@pytest.mark.parametrize("roughness", [1, 1.1])
-def test_a_step_in_the_span_of_the_columns_is_the_same_step(roughness):
+@pytest.mark.parametrize("rough", [False, True])
+def test_a_step_in_the_span_of_the_columns_is_the_same_step(rough):
     drift = 0.01 * Y[::-1]
-    old = dense(WEIGHTS, y=Y - drift)._replace(weights=roughness * WEIGHTS)
+    old = dense(WEIGHTS, y=Y - drift)._replace(weights=(1.1 if rough else 1) * WEIGHTS)
     arguments = old, drift, Limits(1e-3, 0.5, 10), 1.02 * norm(old.residual) ** 2
-    plain, goal, _ = path._step(B, *arguments, None)
-    rotated, rotated_goal, _ = path._step_in_span(B.copy(), *arguments)
+    plain, goal, _ = path._step(B, *arguments, None if rough else ridge.factorise(B, WEIGHTS))
+    rotated, rotated_goal, _ = path._step_in_span(B.copy(), *arguments, rough)
     assert 1e-3 < goal < 10 and rotated_goal == pytest.approx(goal)
     assert_same(rotated, plain)
     assert_same(plain, dense(plain.weights))

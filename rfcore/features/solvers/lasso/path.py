@@ -11,7 +11,7 @@ from rfcore.arguments import EPSILON
 from rfcore.features.solvers.lasso.gradient import Start, approach
 from rfcore.features.solvers.lasso.model import Model
 from rfcore.features.solvers.lasso.penalty import Limits, Penalty
-from rfcore.features.solvers.lasso.ridge import Ridge, correlate, norm, reweigh, working_set
+from rfcore.features.solvers.lasso.ridge import Ridge, correlate, factorise, norm, working_set
 
 STEPS = 1000
 NEWCOMERS = 30  # columns that may join in one step, or half the support if that is more
@@ -40,7 +40,7 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
     penalty = Penalty(value, goal=start.goal(radius))
     aim, factor = radius, None
 
-    for _ in range(STEPS):
+    for step in range(STEPS):
         # 1. Choose the range of the penalty, and the columns B that may carry weight.
         limits = penalty.limits(moduli, weights, overshoot=norm(residual) / aim - 1)
         work = working_set(weights, moduli, limits.likely, NEWCOMERS, SPREAD if crowded else 1)
@@ -59,7 +59,7 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
 
         # 3. Take the step, and correlate every column with the new residual.
         if B.shape[1] < TALL * len(B):
-            new, goal, factor = _step_in_span(B, old, drift, limits, aim**2)
+            new, goal, factor = _step_in_span(B, old, drift, limits, aim**2, rough=step == 0)
         else:
             new, goal, factor = _step(B, old, drift, limits, aim**2, factor)
         penalty.goal, penalty.value = goal, max(goal, limits.floor)
@@ -87,24 +87,25 @@ def _step(
 ) -> tuple[Ridge, float, np.ndarray]:
     """Return the next regression, the penalty that would give |r|^2 = ``room``, and the new U."""
     if U is None:  # this also mends a start at which c = V g holds only roughly
-        old, U = reweigh(B, old, old.weights, drift)
+        old, U = old.reweigh(B, old.weights, drift)
         drift = np.zeros_like(drift)
     model = Model(B, U, old)
     bold, goal = model.bold_step(limits, room)
     penalty = max(goal, limits.floor)
     for weights in chain([bold], model.cautious_steps(penalty)):  # until phi falls
-        new, U = reweigh(B, old, weights, drift)
+        new, U = old.reweigh(B, weights, drift)
         if new.improves_on(old, penalty):
             break
     return new, goal, U
 
 
 def _step_in_span(
-    B: np.ndarray, old: Ridge, drift: np.ndarray, limits: Limits, room: float
+    B: np.ndarray, old: Ridge, drift: np.ndarray, limits: Limits, room: float, rough: bool
 ) -> tuple[Ridge, float, None]:
     """Take the same step on the k x k triangle of B = QR, which overwrites B.
 
-    In the basis Q, the weights move only the first k entries of the residual.
+    In the basis Q, the weights move only the first k entries of the residual. A ``rough`` start
+    has c = V g only nearly, and may have a large drift.
     """
     k = B.shape[1]
     qr, multiply_by_q = get_lapack_funcs(("geqrf", "ormqr"), (B,))
@@ -114,10 +115,11 @@ def _step_in_span(
     both = np.array([old.residual, drift]).T
     residual, drift = multiply_by_q("L", adjoint, packed, tau, both, 2)[0].T
 
-    inside, outside = residual[:k], residual[k:] + drift[k:]
-    room_inside = room - norm(outside) ** 2
-    new, goal, _ = _step(R, old._replace(residual=inside), drift[:k], limits, room_inside, None)
+    inside, outside = residual[:k], residual[k:]
+    room_inside = room - norm(outside + drift[k:] if rough else outside) ** 2
+    U = None if rough else factorise(R, old.weights)
+    new, goal, _ = _step(R, old._replace(residual=inside), drift[:k], limits, room_inside, U)
 
-    residual = np.concatenate([new.residual, outside])
+    residual = np.concatenate([new.residual, outside + drift[k:]])
     residual = multiply_by_q("L", "N", packed, tau, residual[:, None], 1)[0][:, 0]
     return new._replace(residual=residual), goal, None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 PATIENCE = 30  # steps that may be spent on settling the penalty, and on polishing
-SHRINK = 0.3  # least ratio of the penalty to the largest correlation, or twice the error if less
+SHRINK = 0.3  # least ratio of the penalty to the largest correlation
 LEAP = 0.01  # the same, after a step that was all but exact
 
 
@@ -52,8 +52,7 @@ class Penalty:
             self.polishing += 1
 
         if self.settling <= PATIENCE:
-            shrink = LEAP if error < 0.01 else min(2 * error, SHRINK)
-            floor = min(shrink * strongest, self.value)
+            floor = min((LEAP if error < 0.01 else SHRINK) * strongest, self.value)
             likely = max(self.goal, floor)
             return Limits(floor, likely, 2 * likely)
         if error > 1e-5:

@@ -17,6 +17,21 @@ class Ridge(NamedTuple):
     residual: np.ndarray  # r = y - B c
     correlations: np.ndarray  # g = B* r
 
+    def reweigh(
+        self, B: np.ndarray, weights: np.ndarray, drift: np.ndarray
+    ) -> tuple["Ridge", np.ndarray]:
+        """Return the regression with new weights, and its factor U.
+
+        It is found as a correction to this one, which keeps r accurate however small it gets.
+        With ``drift`` = y - B c - r, the change dr in r solves M dr = drift - B (V g - c).
+        """
+        factor = factorise(B, weights)
+        solve = get_lapack_funcs("potrs", (B,))
+        jump = weights * self.correlations - self.coef
+        change = solve(factor, drift - B @ jump)[0]
+        g = self.correlations + correlate(B, change)
+        return Ridge(weights, weights * g, self.residual + change, g), factor
+
     def improves_on(self, old: "Ridge", penalty: float) -> bool:
         """Whether phi has fallen, or risen by no more than rounding error.
 
@@ -66,19 +81,3 @@ def factorise(B: np.ndarray, weights: np.ndarray) -> np.ndarray:
     add_gram = get_blas_funcs("herk" if B.dtype.kind == "c" else "syrk", (B,))
     M = add_gram(1.0, K, 1.0, identity, overwrite_c=True)
     return cholesky(M, overwrite_a=True)[0]
-
-
-def reweigh(
-    B: np.ndarray, old: Ridge, weights: np.ndarray, drift: np.ndarray
-) -> tuple[Ridge, np.ndarray]:
-    """Return the regression with new weights, and its factor U.
-
-    It is found as a correction to the ``old`` one, which keeps r accurate however small it gets.
-    With ``drift`` = y - B c - r, the change dr in the residual solves M dr = drift - B (V g - c).
-    """
-    factor = factorise(B, weights)
-    solve = get_lapack_funcs("potrs", (B,))
-    jump = weights * old.correlations - old.coef
-    change = solve(factor, drift - B @ jump)[0]
-    correlations = old.correlations + correlate(B, change)
-    return Ridge(weights, weights * correlations, old.residual + change, correlations), factor
