@@ -46,7 +46,7 @@ def approach(
 
     It yields candidates as ``path.follow`` does, and returns the place to go on from.
     """
-    y, work, error = at.residual, np.zeros(len(at.coef), bool), 1.0
+    y, work, error = at.residual, np.zeros(0, int), 1.0
     moduli, split = np.abs(at.correlations), False
     for _ in range(ROUNDS):
         # 1. Choose the least penalty, and new columns if any outside the working set exceed it.
@@ -54,9 +54,9 @@ def approach(
         likely = at.goal(radius) or floor
         if floor < LEAST_PENALTY:
             break
-        if (moduli[~work] > likely).any():
-            work = working_set(at.coef, moduli, NEAR * likely, NEWCOMERS)
-            B = A.compress(work, axis=1)
+        if (np.delete(moduli, work) > likely).any():
+            work = np.sort(working_set(at.coef, moduli, NEAR * likely, NEWCOMERS))
+            B = A.take(work, axis=1)
             single, ridge = _single(B, scale), None
 
         # 2. Solve on the working set, more exactly as the optimum comes near.
@@ -66,7 +66,7 @@ def approach(
         if split:
             if ridge is None:  # a cut of a few typical coefficients converges fastest
                 t = 3 * np.abs(at.coef[at.coef != 0]).mean() / at.penalty
-                ridge = t, factorise(single, np.full(B.shape[1], t))
+                ridge = t, factorise(single, np.full(len(work), t))
             drift = y - B @ (inside.coef / scale) - at.residual
             c, residual, penalty, solved = _split(single, *ridge, inside, drift, aim)
         else:

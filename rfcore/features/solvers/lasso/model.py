@@ -57,7 +57,7 @@ class Model:
         held = np.array([0 * least_x, least_x]).T
         free = (least_x < 0) | (self.moduli > limits.likely)
         pivots, penalty = PIVOTS if len(free) > FEW_COLUMNS else 0, limits.likely
-        for guess in range(pivots + 2):
+        for guess in range(max(pivots + 1, 2)):  # a second guess knows the penalty better
             if guess >= pivots:
                 free = self._free_set(terms @ [1 / penalty, 1], least_x)
             X = self._solve_free(terms, held, free)

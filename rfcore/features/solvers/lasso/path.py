@@ -44,13 +44,13 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
         # 1. Choose the range of the penalty, and the columns B that may carry weight.
         limits = penalty.limits(moduli, weights, overshoot=norm(residual) / aim - 1)
         work = working_set(weights, moduli, limits.likely, NEWCOMERS, SPREAD if crowded else 1)
-        if penalty.exhausted or not work.any():
+        if penalty.exhausted or not len(work):
             return
         B = A[:, work] * (1 / scale)
         old = Ridge(weights[work], coef[work], residual, correlations[work])
 
         # 2. Aim inside the radius, by as much as rounding can add to y - B c.
-        rounding = EPSILON * norm(B.T) / math.sqrt(B.shape[1])  # of a product with a unit vector
+        rounding = EPSILON * norm(B.T) / math.sqrt(len(work))  # of a product with a unit vector
         noise = 4 * (EPSILON + rounding * norm(old.coef))
         aim = max(radius - noise, radius / 2)
         drift = y - B @ old.coef - residual  # what the updates of r have lost
@@ -58,7 +58,7 @@ def follow(A: np.ndarray, y: np.ndarray, radius: float) -> Iterator[tuple[np.nda
             drift[:] = 0
 
         # 3. Take the step, and correlate every column with the new residual.
-        if B.shape[1] < TALL * len(B):
+        if len(work) < TALL * len(B):
             new, goal, factor = _step_in_span(B, old, drift, limits, aim**2, rough=step == 0)
         else:
             new, goal, factor = _step(B, old, drift, limits, aim**2, factor)

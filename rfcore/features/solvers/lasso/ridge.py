@@ -55,17 +55,16 @@ def correlate(B: np.ndarray, r: np.ndarray) -> np.ndarray:
 def working_set(
     coef: np.ndarray, moduli: np.ndarray, least: float, places: int, spread: int = 1
 ) -> np.ndarray:
-    """Mark the support of ``coef``, and the columns whose correlations most exceed ``least``.
+    """Return the support of ``coef``, then the columns whose correlations most exceed ``least``.
 
     With a ``spread`` above 1, ever more are passed over down the ranks, for variety.
     """
-    work = coef != 0
-    newcomers = (~work & (moduli > least)).nonzero()[0]
-    places = min(max(places, int(work.sum()) // 2), len(newcomers))
+    support = coef.nonzero()[0]
+    newcomers = ((coef == 0) & (moduli > least)).nonzero()[0]
+    places = min(max(places, len(support) // 2), len(newcomers))
     passed_over, place = min(len(newcomers), spread * places) - places, np.arange(places)
     ranks = place + passed_over * place**2 // places**2
-    work[newcomers[np.argsort(-moduli[newcomers])[ranks]]] = True
-    return work
+    return np.concatenate([support, newcomers[np.argsort(-moduli[newcomers])[ranks]]])
 
 
 def factorise(B: np.ndarray, weights: np.ndarray) -> np.ndarray:
