@@ -59,10 +59,6 @@ class Penalty:
             return Limits(self.value, self.value, self.value)
         return self._narrow(overshoot)
 
-    def move(self, goal: float, limits: Limits) -> None:
-        """Record a step that aimed at ``goal``, and went no lower than its floor."""
-        self.goal, self.value = goal, max(goal, limits.floor)
-
     def _narrow(self, overshoot: float) -> Limits:
         """Shrink the bracket from a solved lasso, and allow all but a tenth at each of its ends."""
         if overshoot > 0:  # the residual grows with the penalty
