@@ -22,10 +22,11 @@ from cosmic_ray.plugins import get_operator
 from audit.retest import Suite
 from rfcore.paths import BUNDLED
 
-MATHEMATICS = "rfcore/features", "rfcore/twolayer", "rfcore/effective_ridge.py"
+MATHEMATICS = "rfcore/features", "rfcore/twolayer", "rfcore/tabular", "rfcore/effective_ridge.py"
 TESTS = (
     "tests/features",
     "tests/twolayer",
+    "tests/tabular",
     "tests/test_effective_ridge.py",
     "tests/test_overflow.py",
 )

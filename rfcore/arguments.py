@@ -33,9 +33,11 @@ def array(name: str, value: ArrayLike, ndim: int, *, real: bool = False) -> np.n
         raise ValueError(f"{name} must be {ndim}-dimensional, but has shape {result.shape}")
     if result.size == 0:
         raise ValueError(f"{name} is empty: it has shape {result.shape}")
-    if np.ma.is_masked(value) or not np.isfinite(result).all():
+    result = result.astype(complex if result.dtype.kind == "c" else float, copy=False)
+    parts = result.ravel().view(float) if result.flags.c_contiguous else result  # quicker to test
+    if np.ma.is_masked(value) or not np.isfinite(parts).all():
         raise ValueError(f"{name} contains NaN, infinite or masked entries")
-    return result.astype(complex if result.dtype.kind == "c" else float, copy=False)
+    return result
 
 
 def vector(name: str, value: ArrayLike, d: int) -> np.ndarray:

@@ -18,7 +18,9 @@ LARGE = 10**6  # entries of a matrix whose factorisation gains more from threads
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limit BLAS to one thread, in a ``with`` block or a decorated function."""
-    with _pools(len(sys.modules)).limit(limits=1):
+    pools = _pools(len(sys.modules))
+    is_limited = all(pool.num_threads == 1 for pool in pools.lib_controllers)
+    with contextlib.nullcontext() if is_limited else pools.limit(limits=1):
         yield
 
 
