@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import zherk
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from rfcore.arguments import array, brief, integer, number
 from rfcore.batches import CACHE_ENTRIES, row_batches
@@ -143,7 +143,11 @@ def fourier_kernel(W: ArrayLike, gamma: float, *, other: ArrayLike | None = None
            [0.607, 1.   ]])
     """
     W, gamma = array("W", W, 2, real=True), number("gamma", gamma)
-    other = W if other is None else array("other", other, 2, real=True)
+    if other is None:  # K is symmetric, so each pair is computed once
+        K = squareform(np.exp(-0.5 * pdist(gamma * W.T, "sqeuclidean")))
+        np.fill_diagonal(K, 1.0)
+        return K
+    other = array("other", other, 2, real=True)
     if len(other) != len(W):
         raise ValueError(f"other has {len(other)} rows, but W has {len(W)}")
     exponent = cdist(gamma * W.T, gamma * other.T, "sqeuclidean")

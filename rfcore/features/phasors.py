@@ -22,14 +22,15 @@ def phasors(angles: np.ndarray) -> np.ndarray:
     result = np.empty(flat.size, complex)
     for batch in row_batches(flat.size, 1, CACHE_ENTRIES):
         part, out = flat[batch], result[batch]
-        if max(part.max(), -part.min()) > LARGEST_ANGLE:
-            np.exp(1j * part, out=out)
-            continue
-        k = np.rint(part * (1 / TICK))
-        r = part - k * TICK_HEAD
+        any_far = max(part.max(), -part.min()) > LARGEST_ANGLE
+        near = part.clip(-LARGEST_ANGLE, LARGEST_ANGLE) if any_far else part
+        k = np.rint(near * (1 / TICK))
+        r = near - k * TICK_HEAD
         r -= k * TICK_TAIL
         square = r * r
         np.subtract(1, square * (1 / 2), out=out.real)
         np.multiply(r, 1 - square * (1 / 6), out=out.imag)
         out *= DIAL.take(k.astype(np.intp) & (TICKS - 1), mode="clip")  # which skips a check
+        if any_far:
+            out[near != part] = np.exp(1j * part[near != part])
     return result.reshape(angles.shape)

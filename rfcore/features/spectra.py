@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rfcore.arguments import array, number
-from rfcore.features.triangle import Triangle
+from rfcore.features.triangle import Triangle, singular_values
 from rfcore.overflow import finite, refuses_overflow
 from rfcore.threads import threads_for
 
@@ -35,8 +35,10 @@ def condition_number(A: ArrayLike) -> float:
     8.0
     """
     A = array("A", A, 2)
+    if max(A.shape) < 1.5 * min(A.shape):  # too square to gain from a QR
+        return spread(np.linalg.svdvals(A))
     with threads_for(A.size):
-        return spread(np.linalg.svdvals(Triangle(A).R if max(A.shape) > 1.5 * min(A.shape) else A))
+        return spread(singular_values(Triangle(A).R))
 
 
 def spread(singular_values: np.ndarray) -> float:

@@ -4,7 +4,7 @@ Householder's QR is as accurate as the singular value decomposition, and several
 """
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_lapack_funcs, svdvals
 
 from rfcore.overflow import finite
 
@@ -29,3 +29,10 @@ class Triangle:
     def _reflect(self, trans: str, vector: np.ndarray) -> np.ndarray:
         column = self._multiply("L", trans, self._packed, self._tau, vector[:, None], 1)[0]
         return finite(column[:, 0])
+
+
+def singular_values(triangle: np.ndarray) -> np.ndarray:
+    """Return them in falling order. A zero on the diagonal makes the last exactly zero."""
+    values = svdvals(triangle, check_finite=False)
+    values[-1] *= triangle.diagonal().all()
+    return finite(values)

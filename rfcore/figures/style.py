@@ -72,4 +72,5 @@ def subplots(
 
     full, usual = mpl.rcParams["figure.figsize"]
     size = width * full, height * usual * rows**0.75
-    return plt.subplots(rows, columns, figsize=size, **options)
+    with mpl.rc_context({"axes.formatter.use_mathtext": True}):  # too slow to be the rule
+        return plt.subplots(rows, columns, figsize=size, **options)

@@ -79,7 +79,13 @@ def days(text: pd.Series) -> pd.Series:
     dated = different[different.str.match(pattern, flags=re.IGNORECASE)]
     if not mostly(text.where(text.isin(dated)), text):
         return pd.Series(np.nan, text.index)
-    first, second, _ = dated.str.extract(DAY_OR_MONTH_FIRST).astype(float).to_numpy().T
+    first, second, last = dated.str.extract(DAY_OR_MONTH_FIRST).astype(float).to_numpy().T
+    may_end_in_a_day = (second <= 12) & (last >= 1) & (last <= 31)
+    if may_end_in_a_day.all() and len(set(last)) > len(set(first)):  # years vary less than days
+        raise ParameterError(
+            f"column {text.name!r} has {_first(dated)}, and its dates do not settle whether the "
+            "year comes first or last; write them like 2024-01-31, or ignore the column"
+        )
     day_first, month_first = bool((first > 12).any()), bool((second > 12).any())
     if day_first == month_first and len(unclear := dated[abs(first - second) > 0]):
         raise ParameterError(
@@ -102,11 +108,12 @@ def mostly(values: pd.Series, text: pd.Series) -> bool:
 
 def _number(cell: str, mark: str) -> float:
     """Read one cell, which may be written like ($1,200.50) or 12 %."""
-    bare = cell if mark == "." else cell.translate(SWAP)
+    bare = cell if cell.isascii() else cell.translate(ASCII)
+    bare = bare if mark == "." else bare.translate(SWAP)
     if not (NUMBER.fullmatch(bare) or LETTER.search(bare)):
-        bare = DECORATION.sub("", NEGATIVE.sub(r"-\1\2", bare.translate(ASCII)))
+        bare = DECORATION.sub("", NEGATIVE.sub(r"-\1\2", bare))
     value = float(bare.replace(",", "")) if NUMBER.fullmatch(bare) else math.nan
-    return value / 100 if cell.endswith("%") else value
+    return value / 100 if "%" in cell else value
 
 
 def _needs(cell: str, mark: str) -> bool:

@@ -1,9 +1,12 @@
+import pickle
+
 import mpmath
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rfcore import condition_number
 from rfcore.features.solvers.regression import least_squares
 
 sizes, fields = st.integers(1, 12), st.sampled_from([(1, 0), (1, 1j)])
@@ -45,6 +48,30 @@ def test_the_cutoff_is_relative(ridge, scale, cutoff, rank):
     A = scale * np.diag([1, 1e-8, 1e-20])
     fit = least_squares(A, A.diagonal(), ridge, cutoff=cutoff)
     assert (fit.rank, fit.coef) == (rank, pytest.approx(1.0 * (np.arange(3) < rank)))
+
+
+@pytest.mark.parametrize(
+    ("A", "y", "ridge", "coef"),
+    [
+        ([[1e300, 1e300], [0, 1e290]], [1e300, 1e300], 0, [1 - 1e10, 1e10]),
+        ([[1e-300]], [1e-300], 1e-300, [1e-300]),
+    ],
+)
+def test_extreme_scales_keep_their_digits(A, y, ridge, coef):
+    np.testing.assert_allclose(least_squares(A, y, ridge).coef, coef, rtol=1e-5)
+
+
+@pytest.mark.parametrize("ridge", [0, 1])
+def test_a_row_of_zeros_makes_the_condition_number_infinite(ridge):
+    A = np.random.default_rng(0).normal(size=(6, 12)) * np.arange(6)[:, None]
+    assert least_squares(A, np.ones(6), ridge).condition == condition_number(A) == np.inf
+
+
+def test_a_large_fit_keeps_no_matrix():
+    A = np.random.default_rng(0).normal(size=(300, 200))
+    fit = pickle.loads(packed := pickle.dumps(least_squares(A, A[:, 0])))
+    assert len(packed) < A.nbytes / 100
+    assert fit.condition == pytest.approx(np.linalg.cond(A))
 
 
 @pytest.mark.parametrize("ridge", [0, 1e-30])

@@ -194,6 +194,7 @@ def test_an_unclear_decimal_mark_is_asked_for(read):
         ("price,price\n1,2\n", "price", "two columns are called 'price'"),
         ("a;price\n1,5;2\n2.5;3\n", "price", "'2.5' on line 3 but '1,5' on line 2"),
         ("a,price\n01/02/2024,2\n03/04/2024,3\n", "price", "day or the month"),
+        ("a,price\n24-01-31,2\n23-03-04,3\n24-06-15,4\n", "price", "year comes first or last"),
         ("a,price\n1,2\n1,5,3\n", "price", "line 3 has 3 cells, but the header has 2"),
         ('a,price\n1,2\n2,"3\n4,5\n', "price", "line 3 has a quote out of place"),
         ("a price\n1 2\n", "price", "two columns or more"),
@@ -214,3 +215,15 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
     with pytest.raises(ValueError, match="the limit"):
         read(TEXT)
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "values"),
+    [
+        (["(5%)", "7%-", "9%"], ".", [-0.05, -0.07, 0.09]),
+        (["1．234", "2．500", "3,5"], ",", [1234, 2500, 3.5]),
+    ],
+)
+def test_marks_combine(cells, decimal, values):
+    table = read_table(pd.DataFrame({"a": cells, "y": [2, 1, 3]}), "y", decimal=decimal)
+    assert table.X.a.tolist() == pytest.approx(values)

@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import get_lapack_funcs, norm
+from scipy.linalg import get_lapack_funcs, lstsq, norm, svd
 
 from rfcore.arguments import EPSILON, brief, number, system
 from rfcore.features.spectra import spread
-from rfcore.features.triangle import Triangle
-from rfcore.overflow import finite, refuses_overflow
+from rfcore.features.triangle import Triangle, singular_values
+from rfcore.overflow import ORDINARY, finite, refuses_overflow
 from rfcore.threads import threads_for
 
 Shape = tuple[int, ...]
 
 LEAST_ROUNDING = 32  # in units of EPSILON; a repeated row of a tiny matrix can leave several
+LARGEST_KEPT = 100  # a fit keeps a triangle of up to this side, in case its condition is asked for
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class Fit:
     @cached_property
     def condition(self) -> float:
         """The condition number of the matrix, over all its singular values."""
-        known = self._spectrum.ndim == 1
-        return spread(self._spectrum if known else np.linalg.svdvals(self._spectrum))
+        if self._spectrum.ndim == 1:
+            return spread(self._spectrum)
+        with threads_for(self._spectrum.size):
+            return spread(singular_values(self._spectrum))
 
 
 @refuses_overflow
@@ -91,27 +94,33 @@ def _solve(T: np.ndarray, b: np.ndarray, damping: float, cutoff: float, shape: S
     invert, substitute = get_lapack_funcs(("trtri", "trtrs"), (T,))
     lower = shape[0] < shape[1]
     inverse, singular = invert(T, lower=lower)
-    ceiling = _size(T) * _size(inverse)  # on the condition number
-    if singular or not keeps_rank(ceiling, cutoff, shape):
+    sizes = _size(T), _size(b), damping
+    is_ordinary = all(size == 0 or 1 / ORDINARY < size < ORDINARY for size in sizes)
+    if singular or not (is_ordinary and keeps_rank(_size(T) * _size(inverse), cutoff, shape)):
         return _solve_by_svd(T, b, damping, cutoff)
-    if not damping:
-        return Fit(finite(substitute(T, b, lower=lower)[0]), len(T), T)
-    stacked = Triangle(np.vstack([damping * np.eye(len(T)), T]))
-    return Fit(finite(substitute(stacked.R, stacked.project(np.append(0 * b, b)))[0]), len(T), T)
+    if damping:
+        stacked = Triangle(np.vstack([damping * np.eye(len(T)), T]))
+        coef = substitute(stacked.R, stacked.project(np.append(0 * b, b)))[0]
+    else:
+        coef = substitute(T, b, lower=lower)[0]
+    return Fit(coef, len(T), T if len(T) <= LARGEST_KEPT else singular_values(T))
 
 
 def _solve_by_svd(T: np.ndarray, b: np.ndarray, damping: float, cutoff: float) -> Fit:
-    if not damping:  # the same decomposition, without the cost of forming the singular vectors
-        coef, _, rank, s = np.linalg.lstsq(T, b, rcond=cutoff)
-        return Fit(finite(coef), int(rank), finite(s))
-    U, s, Vh = np.linalg.svd(T)
-    rank = np.sum(s > cutoff * finite(s[0]))
-    shrunk = (b.conj() @ U[:, :rank]) / (s[:rank] + damping * (damping / s[:rank]))
-    return Fit((shrunk @ Vh[:rank]).conj(), int(rank), s)
+    """Do the same where singular values may be cut off, or the scales are extreme."""
+    if damping:
+        U, s, Vh = svd(T, check_finite=False)
+        rank = np.sum(s > cutoff * finite(s[0]))
+        shrunk = (b.conj() @ U[:, :rank]) / (s[:rank] + damping * (damping / s[:rank]))
+        coef = (shrunk @ Vh[:rank]).conj()
+    else:  # without the cost of forming the singular vectors
+        coef, _, rank, s = lstsq(T, b, cond=cutoff, check_finite=False)
+    s[-1] *= T.diagonal().all()  # a zero there makes T exactly singular
+    return Fit(finite(coef), int(rank), finite(s))
 
 
 def _size(M: np.ndarray) -> float:
-    """Return the Frobenius norm, with no square that could overflow."""
+    """Return the Frobenius norm, which bounds the spectral norm, with no square to overflow."""
     return float(norm(M.ravel("K"), check_finite=False))
 
 
