@@ -22,7 +22,7 @@ def require(condition: bool, message: str) -> None:
 
 def require_known(noun: str, name: str, known: Iterable[str]) -> None:
     """Stop unless ``name`` is among ``known``, and suggest the nearest."""
-    known = list(known)
+    known = list(dict.fromkeys(known))
     if name not in known:
         nearest = [other for other in known if other.lower() == name.lower()]
         nearest += difflib.get_close_matches(name, known, n=1)

@@ -33,7 +33,7 @@ def redraw(run: Path, name: str, width: float | None, style: Path | None, out: P
     require(
         plot is not None,
         f"{name} is a one-off picture, or was drawn by an older rfcore, and so has no layout to "
-        f"redraw; run its chapter again with -f {run / 'manifest.json'} and --style",
+        f"redraw; run its chapter again with -f {run / 'manifest.json'}, and with any --style",
     )
     assert plot
     taken = {(run / file).resolve() for file in folders.written(run)}

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rfcore.arguments import brief
 from rfcore.errors import require
 from rfcore.tabular import cells, files
 from rfcore.tabular.samples import distinct, originals
@@ -85,6 +86,8 @@ def read_table(
     1   2.0              1.0
     2   2.5              0.0
     """
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise TypeError(f"source must be a path or a DataFrame, not {brief(source)}")
     require(decimal in (None, ".", ","), f"decimal must be '.' or ',', not {decimal!r}")
     target = files.tidy(str(target))
     ignore = [files.tidy(str(name)) for name in ([ignore] if isinstance(ignore, str) else ignore)]

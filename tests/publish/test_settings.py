@@ -136,3 +136,8 @@ def test_manifests_of_format_1_still_open_whole(tmp_path, line):
     notebook = sources.find_notebook(stored["chapter"])
     found = notebook.resolve(settings.given([notebook], [file], [], whole_book=False)[0])
     assert stored["parameters"].items() <= found.items()
+
+
+def test_an_unknown_name_lists_each_choice_once(toy):
+    with pytest.raises(ValueError, match="choose from seed, trials, scale, sizes,"):
+        values(toy, b"", ("zzz", "1"))

@@ -227,3 +227,8 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, module, limit):
 def test_marks_combine(cells, decimal, values):
     table = read_table(pd.DataFrame({"a": cells, "y": [2, 1, 3]}), "y", decimal=decimal)
     assert table.X.a.tolist() == pytest.approx(values)
+
+
+def test_a_source_of_another_type_is_named():
+    with pytest.raises(TypeError, match="source must be a path or a DataFrame"):
+        read_table([[1, 2]], "y")
