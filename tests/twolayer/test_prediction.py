@@ -174,6 +174,13 @@ def test_random_extreme_settings_are_near_the_simulation_or_refused():
     assert np.isfinite(worst).mean() > 0.5
 
 
+@pytest.mark.parametrize("seed", [11064, 11217])
+def test_a_step_that_multiplies_the_bias_on_few_reused_samples_is_refused(seed):
+    setting = extreme_setting(seed) | {"noise_variance": 0, "rule": "ngd"}  # the formula is 2x high
+    with pytest.raises(ValueError, match="too few directions"):
+        predict_one_step_risk(**setting | {"signal": setting["signal"][0]})
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_random_ordinary_settings_are_answered(seed):
     assert (predict_rows(ordinary_setting(seed))[ERRORS] > 0).all(axis=None)

@@ -73,6 +73,10 @@ class Step:
         if SIGNAL in targets and near_one.any():
             less_g = t - ONE[SIGNAL] + ONE[REMAINDER]
             error, doubt = np.where(near_one, self._expand(less_g, taken=1), (error, doubt))
+        # If shared labels multiply the error, it is mostly their echo, which the model has only
+        # to leading order. Simulations show twice the usual gap there.
+        mostly_echo = (error > 4 * error[0]) & (not self.grid.split)
+        doubt = doubt * (1 + mostly_echo)
         # If the step removes nearly all the error, what is left is the error of g itself, which
         # the model has without a correction for finite sizes.
         mostly_g = error < error[0] / 10
