@@ -174,11 +174,9 @@ def test_random_extreme_settings_are_near_the_simulation_or_refused():
     assert np.isfinite(worst).mean() > 0.5
 
 
-@pytest.mark.parametrize("seed", [11064, 11217])
-def test_a_step_that_multiplies_the_bias_on_few_reused_samples_is_refused(seed):
-    setting = extreme_setting(seed) | {"noise_variance": 0, "rule": "ngd"}  # the formula is 2x high
-    with pytest.raises(ValueError, match="too few directions"):
-        predict_one_step_risk(**setting | {"signal": setting["signal"][0]})
+@pytest.mark.parametrize(("seed", "row"), [(11064, 4), (11217, 5), (12742, 25), (13861, 29)])
+def test_rows_that_the_formula_misses_twofold_are_refused(seed, row):
+    assert predict_rows(extreme_setting(seed)).loc[row].isna().all()
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -80,7 +80,9 @@ class Step:
         # If the step removes nearly all the error, what is left is the error of g itself, which
         # the model has without a correction for finite sizes.
         mostly_g = error < error[0] / 10
-        return error, np.maximum(doubt, mostly_g * SLACK / self.spare)
+        doubt = np.maximum(doubt, mostly_g * SLACK / self.spare)
+        # Where the fit itself needs a large correction, rare draws carry more of the mean.
+        return error, doubt * self.layer.stretch.max() ** 4
 
     def _expand(self, rest: np.ndarray, taken: int) -> tuple[np.ndarray, np.ndarray]:
         """Expand the error on the target ``rest`` + ``taken`` g, to second order in the pulls."""
