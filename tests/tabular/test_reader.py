@@ -232,3 +232,10 @@ def test_marks_combine(cells, decimal, values):
 def test_a_source_of_another_type_is_named():
     with pytest.raises(TypeError, match="source must be a path or a DataFrame"):
         read_table([[1, 2]], "y")
+
+
+def test_a_large_file_is_told_its_size(tmp_path):
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate(260 * 10**6)  # a sparse file, which takes no room
+    with pytest.raises(ValueError, match="has 260 MB, and the limit is 250 MB"):
+        read_table(tmp_path / "large.csv", "y")

@@ -174,7 +174,10 @@ def test_random_extreme_settings_are_near_the_simulation_or_refused():
     assert np.isfinite(worst).mean() > 0.5
 
 
-@pytest.mark.parametrize(("seed", "row"), [(11064, 4), (11217, 5), (12742, 25), (13861, 29)])
+@pytest.mark.parametrize(
+    ("seed", "row"),
+    [(11064, 4), (11217, 5), (12742, 25), (13861, 29), (20052, 29), (20863, 10), (21374, 7)],
+)
 def test_rows_that_the_formula_misses_twofold_are_refused(seed, row):
     assert predict_rows(extreme_setting(seed)).loc[row].isna().all()
 

@@ -118,9 +118,11 @@ class Step:
             np.abs(correction) * spread,
             (np.abs(jitter) + np.abs(drift) + np.abs(adaptation)) * spread**2 / 3,
             jitter * unsteady * self.penalty / D,
-            correction * (not self.grid.split),  # shared labels can undo an increase
+            width / 2,  # an interpolation must not be most of the answer
             1e3 * EPSILON * _form(np.abs(u), np.abs(costs), np.abs(u)),
         ]
+        if not self.grid.split:  # shared labels can undo an increase, or thicken the tail of 1 / D
+            neglected += [1.5 * correction, 3 * np.abs(correction) * spread**2]
         doubt = np.fmax.reduce(np.array(neglected) / error, initial=0)
         doubt *= 1 + SLACK / min(self.grid.n, self.grid.N)
         return error, np.where(error < 0, np.inf, doubt)
