@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
+from sklearn.datasets import make_friedman1
 
-from rfcore import basis_pursuit
+from rfcore import RandomFeatureRegressor, basis_pursuit
 from rfcore.features.solvers import conic
 from rfcore.features.solvers.lasso import gradient, path
 
@@ -88,3 +89,13 @@ def test_an_infeasible_radius_is_refused():
     A, y = planted(False, 30, (80, 30))
     with pytest.raises(ValueError, match="is infeasible"):
         basis_pursuit(A[:, :20], y, 1)
+
+
+def test_gradient_steps_that_go_astray_do_not_fill_the_working_set(monkeypatch):
+    X, y = make_friedman1(10_000, n_features=12, noise=1.0, random_state=10)
+    widths, descend = [], gradient._descend
+    monkeypatch.setattr(
+        gradient, "_descend", lambda B, *rest: widths.append(B.shape[1]) or descend(B, *rest)
+    )
+    RandomFeatureRegressor(sparsity=50, random_state=0).fit(X[:1000], y[:1000])
+    assert 0 < max(widths) < 500

@@ -159,8 +159,9 @@ def test_refuses_where_it_cannot_be_trusted_and_names_the_simulation(change, mes
         {"d": 10, "N": 22, "lambda2": 1e-6},
         {"d": 10, "N": math.inf, "lambda2": 0.01, "rule": "wlr", "noise_variance": 0, "eta": 1e3},
         {"eta": 1e200},
+        {"N": 30, "lambda2": 3},
     ],
-    ids=["gap below n", "gap above n", "N near d", "direction equals signal", "huge step"],
+    ids=["gap below n", "gap above n", "N near d", "direction equals signal", "huge step", "N = n"],
 )
 def test_answers_near_the_hard_cases(change):
     setting = PAPER | {"n": 30, "d": 60, "k_star": 1, "eta": 1, "rule": "ngd"} | change

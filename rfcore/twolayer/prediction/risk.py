@@ -48,8 +48,8 @@ def predict_one_step_risk(
     grid point, and further values of ``eta`` are free.
 
     It is a heuristic, usually within 2% of the mean for :math:`n` near 100, and less accurate where
-    few directions matter. It refuses where it could be off by a factor of 2. The guide's page on
-    audits reports a random search for such errors.
+    few directions matter. It aims to refuse where it could be off by a factor of 2. The guide's
+    page on audits reports a random search for such errors, and the one that it found.
 
     Returns
     -------

@@ -23,6 +23,7 @@ SHRINK = 0.1  # least ratio of a round's penalty to the largest correlation at i
 LEAST_PENALTY = 1e-6  # below it, y - B c has too few digits left for a certificate
 WIDE = 0.6  # with fewer non-zeros than this for each row, Newton's method beats splitting
 STAY = 0.6  # the support is still filling up while this share of the newcomers stay
+ASTRAY = 1.5  # a round has failed if it leaves a correlation this many times its penalty
 Aim = tuple[float, float, float]  # of a round: the radius, the least penalty and the tolerance
 
 
@@ -85,7 +86,10 @@ def approach(
             rounding = EPSILON * norm(single) / math.sqrt(len(c))
             yield coef / scale, residual / (scale * (moduli.max() + rounding * length))
 
-        # 4. Once the support has filled up, slow gradient steps give way to splitting or to Newton.
+        # 4. Steps that go astray give way to Newton. So do slow ones once the support has filled
+        # up, or to splitting if it is large.
+        if not (solved or split) and moduli[work].max() > ASTRAY * penalty:
+            break
         before, after = int(np.count_nonzero(inside.coef)), int(np.count_nonzero(c))
         slow = not (solved or error < last / 100)
         if split or after - before <= STAY * (len(c) - before):
