@@ -23,5 +23,8 @@ for name in modules:
     for row in importlib.import_module(f"benchmarks.{name}").compare():
         ratio = row.theirs / row.ours
         cells = [row.path, row.baseline, f"{row.ours * 1e3:.1f}", f"{row.theirs * 1e3:.1f}"]
-        cells += [f"{ratio:.1f}", f"{row.target:g}" + " (missed)" * (ratio < row.target)]
+        cells += [
+            f"{ratio:.2f}" if ratio < 2 else f"{ratio:.1f}",
+            f"{row.target:g}" + " (missed)" * (ratio < row.target),
+        ]
         print(f"| {' | '.join(cells)} |", flush=True)

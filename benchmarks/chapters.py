@@ -27,7 +27,7 @@ def compare() -> Iterator[Comparison]:
         for name in sorted(path.stem for path in old.glob("notebooks/*/*.ipynb")):
             outs = Path(folder, "ours", name), Path(folder, "theirs", name)
             ours, theirs = times[name] = tuple(pool.map(_seconds, [Path.cwd(), old], outs))
-            yield Comparison(f"`{name}`", baseline, ours, theirs, target=1)
+            yield Comparison(f"`{name}`", baseline, ours, theirs, target=2)
     ours, theirs = map(sum, zip(*times.values(), strict=True))
     yield Comparison(f"the {len(times)} chapters together", baseline, ours, theirs, target=2)
 

@@ -239,3 +239,9 @@ def test_a_large_file_is_told_its_size(tmp_path):
         file.truncate(260 * 10**6)  # a sparse file, which takes no room
     with pytest.raises(ValueError, match="has 260 MB, and the limit is 250 MB"):
         read_table(tmp_path / "large.csv", "y")
+
+
+def test_the_limit_on_cells_counts_every_column(read, monkeypatch):
+    monkeypatch.setattr(files, "MOST_CELLS", 11)
+    with pytest.raises(ValueError, match="about 12 cells"):
+        read("a,b,price\n1,5,2\n2,4,3\n3,9,5\n")
