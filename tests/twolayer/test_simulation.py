@@ -13,6 +13,7 @@ from benchmarks.simulation import dense_draw, dense_errors, draw_errors, reduced
 from rfcore import one_step_risk
 from rfcore.twolayer.settings import RULES, parameter_grid
 from rfcore.twolayer.simulation.network import Network, Sample
+from rfcore.twolayer.simulation.risk import _summary
 
 SMALL = {"n": 6, "d": 14, "N": 20, "alpha": 0, "k_star": 3, "noise_variance": 0.5, "eta": 1}
 SMALL["rule"] = "ngd"
@@ -143,6 +144,17 @@ def test_calls_share_their_data_across_width_and_split():
 
     np.testing.assert_allclose(linear(seed=2), linear(seed=2, N=math.inf, split=True), rtol=1e-10)
     assert not np.allclose(linear(seed=2), linear(seed=3))
+
+
+def test_the_paired_error_matches_the_spread_over_repetitions():
+    rng = np.random.default_rng(0)
+    baseline = rng.gamma(4, size=(200, 2000))
+    errors = np.array([[baseline * rng.normal(1.5, 0.1, baseline.shape)], [baseline], [baseline]])
+    grid = parameter_grid(**SMALL | {"eta": range(2000)})  # a point for each repetition
+    table = _summary(grid, errors.repeat(3, axis=1))
+    change, error = table.bias_vs_rf.to_numpy(), table.bias_vs_rf_se.to_numpy()
+    assert change.mean() == pytest.approx(0.5, abs=Z * change.std() / math.sqrt(2000))
+    assert error.mean() == pytest.approx(change.std(), rel=Z / math.sqrt(2 * 2000))
 
 
 def test_a_large_dimension_and_width_need_no_square_matrix():
